@@ -1,0 +1,106 @@
+package host
+
+import (
+	"cmp"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// ManagedPolicy is the administrator's policy file.
+const ManagedPolicy = "/etc/interlock/policy.toml"
+
+// Places are the locations that a decision depends on. All are absolute, and
+// may lead through symlinks.
+type Places struct {
+	// Home is what ~ means: $HOME, or else the account's home.
+	Home                 string
+	PolicyFile, StateDir string
+}
+
+// Find works out the places from the environment. The arguments are the
+// --policy and --state flags, which win unless they are empty.
+func Find(policyFile, stateDir string) Places {
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		home = AccountHome()
+	}
+	locate := func(flag, variable, fallback, name string) string {
+		if flag != "" {
+			absolute, _ := filepath.Abs(flag)
+			return cmp.Or(absolute, flag)
+		}
+		if base := os.Getenv(variable); filepath.IsAbs(base) {
+			return filepath.Join(base, name)
+		}
+		return filepath.Join(home, fallback, name)
+	}
+	return Places{
+		Home:       filepath.Clean(home),
+		PolicyFile: locate(policyFile, "XDG_CONFIG_HOME", ".config", "interlock/policy.toml"),
+		StateDir:   locate(stateDir, "XDG_STATE_HOME", ".local/state", "interlock"),
+	}
+}
+
+// Homes lists the real paths of the home folders to protect: a repository can
+// set a hook's HOME, but not the account's.
+func (p Places) Homes() []string { return []string{Real(p.Home), Real(AccountHome())} }
+
+// Tilde shortens a path under the home folder, for people to read.
+func (p Places) Tilde(path string) string {
+	if p.Home != "/" && Within(path, p.Home) {
+		return "~" + path[len(p.Home):]
+	}
+	return path
+}
+
+// AccountHome is the home folder in the system's own records.
+var AccountHome = sync.OnceValue(func() string {
+	if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil && filepath.IsAbs(account.HomeDir) {
+		return account.HomeDir
+	}
+	return "/nonexistent"
+})
+
+var temporaryFolders = []string{"/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp"}
+
+// TemporaryFolder is the temporary folder at or above a real path, or "". It
+// goes by where systems keep them, so that no TMPDIR can make one of a folder
+// that is not.
+func TemporaryFolder(path string) string {
+	for _, dir := range temporaryFolders {
+		if Within(path, dir) {
+			return dir
+		}
+	}
+	// These hold a folder for each user, this many segments down.
+	for parent, depth := range map[string]int{"/run/user/": 1, "/var/folders/": 3, "/private/var/folders/": 3} {
+		if rest, ok := strings.CutPrefix(path, parent); ok {
+			if segments := strings.Split(rest, "/"); len(segments) >= depth {
+				return parent + strings.Join(segments[:depth], "/")
+			}
+		}
+	}
+	return ""
+}
+
+// TempDir is $TMPDIR if that is really a temporary folder, and else /tmp.
+func TempDir() string {
+	if dir := os.Getenv("TMPDIR"); filepath.IsAbs(dir) && TemporaryFolder(Real(dir)) != "" {
+		return filepath.Clean(dir)
+	}
+	return "/tmp"
+}
+
+// ProjectOf is the project that a session started in dir belongs to: the
+// repository around dir, unless that is the home folder or above it.
+func (p Places) ProjectOf(dir string) string {
+	dir = Real(dir)
+	if root := RepositoryRoot(dir); root != "" && !Within(Real(p.Home), root) {
+		return root
+	}
+	return dir
+}

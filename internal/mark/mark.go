@@ -1,0 +1,106 @@
+// Package mark lets a string say which of its parts cannot be known before a
+// command runs.
+//
+// A mark is one rune of Unicode's last private plane. It travels through
+// quoting, variables, pipes and files like any other character, so the shell's
+// own expansion carries it and no second kind of value is needed.
+package mark
+
+import "strings"
+
+// The marks with a fixed meaning.
+const (
+	// Unknown stands for any text, or for none.
+	Unknown = "\U00100000"
+	// Unset is Unknown for a variable that nothing was seen to set.
+	Unset = "\U00100001"
+	// Opaque stands for a short word that is not empty and holds no slash: a
+	// process id, a date, the random part of a temporary name.
+	Opaque = "\U00100002"
+	// Download stands for text from the network.
+	Download = "\U00100003"
+	// Decoded stands for text that was hidden in an encoding.
+	Decoded = "\U00100004"
+)
+
+const (
+	first    = 0x100000
+	firstTag = first + 0x10
+	// leadByte begins every mark, and no other rune, in UTF-8.
+	leadByte = 0xF4
+	// MaxTags is how many different tags there can be.
+	MaxTags = 0x10FFFD - firstTag
+)
+
+// Tag is a mark for unknown text that the caller knows more about, by number.
+func Tag(number int) string { return string(rune(firstTag + number)) }
+
+// Tags lists the numbers of the tags in text.
+func Tags(text string) []int {
+	if Known(text) {
+		return nil
+	}
+	var numbers []int
+	for _, r := range text {
+		if r >= firstTag {
+			numbers = append(numbers, int(r-firstTag))
+		}
+	}
+	return numbers
+}
+
+// Known reports whether text holds no mark.
+func Known(text string) bool { return Index(text) < 0 }
+
+// Index is the position of the first mark in text, or -1.
+func Index(text string) int { return strings.IndexByte(text, leadByte) }
+
+// Bounded reports whether text holds no mark but Opaque, so that as a path it
+// lies in a known place.
+func Bounded(text string) bool { return Known(text) || Known(strings.ReplaceAll(text, Opaque, "")) }
+
+// Blur is unknown text that is made from the given texts and so keeps the marks
+// that say where they came from.
+func Blur(texts ...string) string {
+	blurred := []rune(Unknown)
+	seen := map[rune]bool{}
+	for _, text := range texts {
+		if Known(text) {
+			continue
+		}
+		for _, r := range text {
+			if r >= []rune(Download)[0] && !seen[r] {
+				seen[r] = true
+				blurred = append(blurred, r)
+			}
+		}
+	}
+	return string(blurred)
+}
+
+// Strip keeps outside text from passing for a mark.
+func Strip(text string) string { return replace(text, '\uFFFD') }
+
+// Show puts an ellipsis where text is unknown.
+func Show(text string) string {
+	if Known(text) {
+		return text
+	}
+	text = replace(text, '…')
+	for strings.Contains(text, "……") {
+		text = strings.ReplaceAll(text, "……", "…")
+	}
+	return text
+}
+
+func replace(text string, with rune) string {
+	if Known(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if r >= first {
+			return with
+		}
+		return r
+	}, text)
+}
