@@ -15,6 +15,7 @@ const (
 	Permit            // changes the mode or owner of Path
 	Discard           // has git throw away uncommitted work; see Git
 	Save              // has git keep uncommitted work; see Git
+	Restore           // has git bring stashed work back
 	Push              // sends commits to a remote, for real; see Git
 	Contact           // talks to Host
 	Run               // runs Text, code that cannot be seen
@@ -22,7 +23,7 @@ const (
 
 func (op Op) String() string {
 	return [...]string{"reads", "searches", "writes", "deletes", "moves", "changes the permissions of",
-		"discards work in", "saves work in", "pushes from", "contacts", "runs"}[op]
+		"discards work in", "saves work in", "restores work in", "pushes from", "contacts", "runs"}[op]
 }
 
 // Changes reports whether the effect alters what lies at its Path.
