@@ -1,0 +1,116 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// Session is the record of one run of an agent. Its size is bounded by the
+// policy's, however many calls it makes.
+type Session struct {
+	// Start is zero for a session that has no record.
+	Start time.Time `json:"start"`
+	// Project is fixed when the session starts.
+	Project string `json:"project"`
+	// Done holds the keys of the workflow steps that have succeeded.
+	Done []string `json:"done,omitempty"`
+	// Last is the last transition.
+	Last  Transition `json:"last"`
+	Ended bool       `json:"ended,omitempty"`
+	// Saved is when the record was last written.
+	Saved time.Time `json:"saved"`
+}
+
+// Transition is a session's entry into a state.
+type Transition struct {
+	State  string    `json:"state"`
+	Reason string    `json:"reason,omitempty"`
+	At     time.Time `json:"at"`
+}
+
+// Stale reports whether a session in use must be saved, to exist or not to expire.
+func (s Session) Stale(now time.Time) bool { return s.Ended || now.Sub(s.Saved) > day }
+
+// Session reads a session's record.
+func (s Store) Session(id string) (Session, error) { return load[Session](s.path(sessions, id)) }
+
+// SaveSession merges what a hook has learnt into the record, which other hooks
+// may have written meanwhile: the first start and project stay, steps add up,
+// and the latest transition wins.
+func (s Store) SaveSession(id string, news Session) error {
+	return update(s.path(sessions, id), func(stored *Session) bool {
+		if stored.Start.IsZero() {
+			stored.Start, stored.Project = news.Start, news.Project
+		}
+		for _, key := range news.Done {
+			if !slices.Contains(stored.Done, key) {
+				stored.Done = append(stored.Done, key)
+			}
+		}
+		if news.Last.At.After(stored.Last.At) {
+			stored.Last = news.Last
+		}
+		stored.Ended, stored.Saved = news.Ended, time.Now()
+		return true
+	})
+}
+
+// LatestSession is the project's most recently saved session that has not
+// ended, or the zero Session.
+func (s Store) LatestSession(project string) Session {
+	files := s.list(sessions)
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files {
+		if session, _ := load[Session](filepath.Join(s.dir, sessions, file.Name())); session.Project == project && !session.Ended {
+			return session
+		}
+	}
+	return Session{}
+}
+
+// FirstWarning notes a warning and reports whether it is new to the session.
+// Of racing hooks one is told so. A warning that cannot be noted is always new.
+func (s Store) FirstWarning(session, key string) bool {
+	path := s.path(warned, session, key)
+	return !errors.Is(InFolder(filepath.Dir(path), func() error {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+		if err != nil {
+			return err
+		}
+		return file.Close()
+	}), fs.ErrExist)
+}
+
+// KeepWarning holds a warning on a call until TakeWarning, for harnesses that
+// can tell the model only once the call has run.
+func (s Store) KeepWarning(session, call, text string) error {
+	return save(s.path(repeats, session, call), text)
+}
+
+// TakeWarning gives the warning kept for a call, once.
+func (s Store) TakeWarning(session, call string) string {
+	path := s.path(repeats, session, call)
+	if text, _ := load[string](path); text != "" && os.Remove(path) == nil {
+		return text
+	}
+	return ""
+}
+
+// Entries gives the hook entries that each settings file had when the session began.
+func (s Store) Entries(session string) map[string]string {
+	byFile, _ := load[map[string]string](s.path(entries, session))
+	return byFile
+}
+
+// SaveEntries records what Entries gives.
+func (s Store) SaveEntries(session string, byFile map[string]string) error {
+	if len(byFile) == 0 {
+		os.Remove(s.path(entries, session))
+		return nil
+	}
+	return save(s.path(entries, session), byFile)
+}
