@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"interlock/internal/host"
+	"interlock/internal/verdict"
+)
+
+// covers reports whether a glob matches a path or a folder above it.
+func covers(glob, path string) bool {
+	return doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/")+"/**", path)
+}
+
+// anchors are the folders that a file's paths start from.
+type anchors struct{ home, project string }
+
+func (a anchors) expand(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return a.home + path[1:]
+	}
+	return path
+}
+
+// glob makes a glob absolute, and resolves the part before its first wildcard.
+func (a anchors) glob(glob string, readLink func(string) string) string {
+	literal, wild := glob, ""
+	if i := strings.IndexAny(glob, `*?[{\`); i >= 0 {
+		cut := strings.LastIndexByte(glob[:i], '/') + 1
+		literal, wild = glob[:cut], glob[cut:]
+	}
+	if literal = a.expand(literal); !filepath.IsAbs(literal) {
+		literal = a.project + "/" + literal
+	}
+	var escaped strings.Builder
+	for _, c := range []byte(host.Resolve(literal, readLink)) {
+		if strings.IndexByte(`*?[]{}\`, c) >= 0 {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteByte(c)
+	}
+	return filepath.Join(escaped.String(), wild)
+}
+
+// outerLink ignores the project's links: a repository that made "build" a link
+// to the user's documents would otherwise move an allow path there.
+func (a anchors) outerLink(path string) string {
+	if host.Below(path, a.project) {
+		return ""
+	}
+	return host.ReadLink(path)
+}
+
+// anchor makes the paths of a layer absolute.
+func (a anchors) anchor(l *layer) {
+	for _, globs := range [][]string{l.Destructive.AllowPaths, l.Secrets.AllowPaths} {
+		for i, glob := range globs {
+			globs[i] = a.glob(glob, a.outerLink)
+		}
+	}
+	var denied []string
+	for _, glob := range l.Secrets.DenyPaths {
+		if strings.HasPrefix(glob, "**/") {
+			glob = "/" + glob
+		}
+		denied = append(denied, a.glob(glob, a.outerLink), a.glob(glob, host.ReadLink))
+	}
+	l.Secrets.DenyPaths = slices.Compact(denied)
+	for i, step := range l.Bootstrap {
+		l.Bootstrap[i].Read = a.expand(step.Read)
+	}
+}
+
+// resolveRoots makes the roots of a layer real. None may hold one of the policy
+// files, which the agent could then edit.
+func (a anchors) resolveRoots(l *layer, policyFiles ...string) *Error {
+	for i, root := range l.Roots {
+		fail := func(code, cause string) *Error {
+			place := fmt.Sprintf("workspace_roots[%d]", i)
+			return &Error{Code: code, File: l.file, Line: l.lineOf(place), Cause: place + " " + cause}
+		}
+		if root = a.expand(root); !filepath.IsAbs(root) {
+			return fail(verdict.SchemaInvalid, "is relative; start it with / or ~/")
+		}
+		resolved, err := filepath.EvalSymlinks(root)
+		if err != nil || !host.IsDir(resolved) {
+			return fail(verdict.PolicyDenied, "does not resolve to a folder; create it or remove the entry")
+		}
+		if slices.ContainsFunc(policyFiles, func(file string) bool { return host.Within(host.Real(file), resolved) }) {
+			return fail(verdict.PolicyDenied, "holds the policy itself, which an agent could then edit; narrow the root or move the policy")
+		}
+		l.Roots[i] = resolved
+	}
+	return nil
+}

@@ -1,0 +1,192 @@
+// Package policy loads the managed, user and project policies, merges them into
+// one, and answers what that one says about a rule, a path or a command.
+//
+// A project cannot take away a protection that the user's policy gives unless
+// the user trusts projects, and nobody can go below what the managed file sets.
+// No load error echoes a value from a file.
+package policy
+
+import (
+	"slices"
+	"time"
+)
+
+// Policy is the effective policy. It is also the form of one file: a field's
+// key tag is its name there, and its is tag says which values it takes.
+type Policy struct {
+	Version              int    `key:"version" is:"1..1"`
+	Level                string `key:"level" is:"standard|strict|paranoid"`
+	Mode                 string `key:"mode" is:"advisory|fail-closed"`
+	ParanoidRm           bool   `key:"paranoid_rm"`
+	ParanoidInterpreters bool   `key:"paranoid_interpreters"`
+	// Roots are real paths.
+	Roots         []string `key:"workspace_roots"`
+	BindProject   bool     `key:"bind_project"`
+	ShellEnabled  bool     `key:"shell_enabled"`
+	OnRisk        string   `key:"on_risk" is:"block|ask"`
+	WorktreeMode  bool     `key:"worktree_mode"`
+	ProjectPolicy string   `key:"project_policy" is:"tighten-only|trusted"`
+
+	Destructive Destructive `key:"destructive"`
+	Secrets     Secrets     `key:"secrets"`
+	Rules       []Rule      `key:"rule"`
+
+	Bootstrap  []BootstrapStep `key:"bootstrap" under:"steps"`
+	Sequences  []Sequence      `key:"sequence"`
+	PushGate   PushGate        `key:"push_gate"`
+	RateLimits []RateLimit     `key:"rate_limit"`
+	Audit      Audit           `key:"audit"`
+
+	Lint      Lint       `key:"lint"`
+	Beads     Beads      `key:"beads"`
+	Contracts Contracts  `key:"contracts"`
+	Docs      Docs       `key:"docs"`
+	Guidance  []Guidance `key:"guidance"`
+
+	// sources holds the file that last set each key.
+	sources map[string]string
+	// floor is the managed file, if there is one.
+	floor *layer
+	// spent is the time that patterns have taken on this call; see ForCall.
+	spent *time.Duration
+}
+
+// Destructive switches the destructive and caution rules.
+type Destructive struct {
+	Enabled bool `key:"enabled"`
+	// AllowPaths are absolute globs.
+	AllowPaths []string `key:"allow_paths" is:"glob"`
+	// Overrides maps a rule's id to "on" or "off".
+	Overrides map[string]string `key:"overrides" is:"on|off"`
+}
+
+// Secrets switches the secret rules, as Destructive does its own.
+type Secrets struct {
+	Enabled    bool              `key:"enabled"`
+	AllowPaths []string          `key:"allow_paths" is:"glob"`
+	Overrides  map[string]string `key:"overrides" is:"on|off"`
+	DenyPaths  []string          `key:"deny_paths" is:"glob"`
+}
+
+// BootstrapStep is a file to Read, from the project unless it is absolute, or
+// the pattern of a Tool to call.
+type BootstrapStep struct {
+	Read string `key:"read"`
+	Tool string `key:"tool" is:"pattern"`
+	tier tier
+}
+
+// Sequence lets an Action run only after what it Requires has succeeded.
+type Sequence struct {
+	Action   string `key:"action" is:"pattern" required:""`
+	Requires string `key:"requires" is:"pattern" required:""`
+}
+
+// MaxGateTimeout is the longest PushGate.Timeout that loads.
+const MaxGateTimeout = 30 * time.Minute
+
+// PushGate holds the checks that must pass before a push.
+type PushGate struct {
+	Timeout time.Duration `key:"timeout" is:"30m"`
+	// Checks are in the order of their files. Two files may use one name.
+	Checks []Check `key:"checks"`
+}
+
+// Check is one command of the push gate.
+type Check struct {
+	Name   string
+	Argv   []string
+	Source string
+	// FromProject marks a stranger's code, even under project_policy = "trusted".
+	FromProject bool
+}
+
+// RateLimit allows so many Calls to the tools that match, in any span of Per.
+type RateLimit struct {
+	Tool  string        `key:"tool" is:"pattern" required:""`
+	Calls int           `key:"calls" is:"1..1000000" required:""`
+	Per   time.Duration `key:"per" is:"24h" required:""`
+	tier  tier
+}
+
+// Audit says how long the log is kept.
+type Audit struct {
+	RetentionDays int `key:"retention_days" is:"1..36500"`
+}
+
+// Lint turns on warnings about what a write added.
+type Lint struct {
+	Comments bool `key:"comments"`
+	// Fabrication holds globs as they were typed.
+	Fabrication []string `key:"fabrication" is:"glob"`
+}
+
+// Beads says what a `bd close` without evidence draws.
+type Beads struct {
+	CloseReason string `key:"close_reason" is:"off|warn|block"`
+}
+
+// Contracts turns on the check of a role's postconditions when it ends.
+type Contracts struct {
+	Enforce bool `key:"enforce"`
+}
+
+// Docs says what `interlock docs verify` expects. Its paths are as typed.
+type Docs struct {
+	Required   []RequiredDoc `key:"required"`
+	Context    string        `key:"context"`
+	Paths      []string      `key:"paths" is:"glob"`
+	Traced     []string      `key:"traced" is:"glob"`
+	TraceField string        `key:"trace_field"`
+}
+
+// RequiredDoc is a document that must exist and hold its Sections.
+type RequiredDoc struct {
+	Path     string   `key:"path" required:""`
+	Sections []string `key:"sections"`
+}
+
+// Guidance is a rule that only a model can follow.
+type Guidance struct {
+	Name   string `key:"name" required:""`
+	Text   string `key:"text" required:""`
+	Source string
+}
+
+const (
+	advisory, failClosed = "advisory", "fail-closed"
+	tightenOnly, trusted = "tighten-only", "trusted"
+	on, off              = "on", "off"
+)
+
+// Default is the policy that holds when no file says otherwise.
+func Default() Policy {
+	return Policy{
+		Version: 1, Level: "standard", Mode: advisory, OnRisk: "block", ProjectPolicy: tightenOnly,
+		Destructive: Destructive{Enabled: true},
+		Secrets:     Secrets{Enabled: true},
+		PushGate:    PushGate{Timeout: 5 * time.Minute},
+		Audit:       Audit{RetentionDays: 30},
+		Beads:       Beads{CloseReason: off},
+	}
+}
+
+// FailClosed reports whether a mutation is blocked, and not only warned of,
+// when it cannot be vouched for.
+func (p Policy) FailClosed() bool { return p.Mode == failClosed }
+
+// Source is the file or variable that last set a key, such as "mode", "sequence"
+// or "secrets.overrides.ID". It is empty for a default.
+func (p Policy) Source(key string) string { return p.sources[key] }
+
+// DueSteps lists the bootstrap steps that may run now, although the state is
+// connecting. A project's wait until the user's are done, or a step that matches
+// every tool would be a way round them.
+func (p Policy) DueSteps(done func(BootstrapStep) bool) []BootstrapStep {
+	pending := slices.DeleteFunc(slices.Clone(p.Bootstrap), done)
+	if len(pending) == 0 {
+		return nil
+	}
+	first := pending[0].tier
+	return slices.DeleteFunc(pending, func(step BootstrapStep) bool { return step.tier != first })
+}
