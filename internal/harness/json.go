@@ -11,7 +11,7 @@ import (
 	"interlock/internal/display"
 )
 
-const deepest, mostStrings = 200, 250_000
+const deepest, mostStrings, mostEdits = 200, 250_000, 10_000
 
 // ErrLimit marks an event that is too deep or has too many parts to be judged.
 var ErrLimit = errors.New("the event is over a limit")

@@ -16,7 +16,7 @@ import (
 func (h *Harness) succeeded(c call.Call, result gjson.Result, top object) bool {
 	if result.IsObject() {
 		kind := result.Get("resultType").Str + result.Get("result_type").Str
-		if result.Get("isError").Bool() || result.Get("error").Type != gjson.Null || kind != "" && kind != "success" {
+		if result.Get("isError").Bool() || result.Get("error").String() != "" || kind != "" && kind != "success" {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -106,7 +107,9 @@ func (h *Harness) readWrite(c *call.Call, in object) {
 		_, edits := in.get("edits")
 		edits.ForEach(func(_, edit gjson.Result) bool {
 			c.Changes = append(c.Changes, h.edit(path, in.inner("edits[]", edit)))
-			in.expect(len(c.Changes) <= mostStrings, "edits", "shorter")
+			if len(c.Changes) > mostEdits {
+				in.fail(fmt.Errorf("%w: it holds more than %d edits", ErrLimit, mostEdits))
+			}
 			return *in.err == nil
 		})
 		in.expect(edits.IsArray() && len(c.Changes) > 0, "edits", "a list of edits")

@@ -55,7 +55,7 @@ func (r *reader) line(line string) error {
 		addLine(&r.after, line)
 	case strings.HasPrefix(trimmed, "***"):
 		return r.header(trimmed)
-	case strings.HasPrefix(line, "+") && r.file.Path != "":
+	case strings.HasPrefix(line, "+") && r.file.Path != "" && r.file.Op != call.Delete:
 		addLine(&r.after, line)
 	case updating && line[0] == '-':
 		addLine(&r.before, line)
