@@ -16,6 +16,10 @@ func pattern(alternatives ...string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(strings.Join(alternatives, "|")) })
 }
 
+func opening(alternatives ...string) func() *regexp.Regexp {
+	return pattern(`^(?:` + strings.Join(alternatives, "|") + `)`)
+}
+
 // commentRules are tried on each line of a comment, in lower case. Opening must
 // match at the start of a comment, and anywhere where it likes.
 var commentRules = []struct {
@@ -24,34 +28,34 @@ var commentRules = []struct {
 }{
 	{
 		"comment.history", "tells the code's history; say what it does now, and leave the rest to the commit",
+		opening(
+			`(?:changed|updated|switched|migrated|converted|bumped|increased|decreased|reduced|renamed|moved) (?:(?:this|it) )?from \S+(?: \S+)? to\b`,
+			`(?:changed|updated|modified|refactored|rewritten|rewrote|switched|simplified) (?:this |it )?(?:to (?:use|handle|support|return|fix|include|accept|avoid|match|make)|so that|per)\b`,
+			`(?:added|removed|fixed|refactored|renamed|reverted) (?:the|this|an?|old|unused|missing|support for|bug|typo)\b`,
+			`(?:new|added|changed|updated|fixed|removed|modified)(?::|!)(?: [a-z]+ [a-z]|$)`,
+			`(?:now (?:uses|handles|supports|accepts|includes)|was previously|previously,? (?:this|we) (?:was|used|were|had)|used to (?:be an?|use) )`),
 		pattern(
-			`^(?:changed|updated|switched|migrated|converted|bumped|increased|decreased|reduced|renamed|moved) (?:(?:this|it) )?from \S+(?: \S+)? to\b`,
-			`^(?:changed|updated|modified|refactored|rewritten|rewrote|switched|simplified) (?:this |it )?(?:to (?:use|handle|support|return|fix|be|include|accept|avoid|match|make)|so that|per)\b`,
-			`^(?:added|removed|fixed|replaced|refactored|renamed|reverted|deleted|dropped) (?:the|this|an?|old|unused|missing|support for|bug|typo)\b`,
-			`^(?:new|added|changed|updated|fixed|removed|modified)(?::|!)(?: [a-z]+ [a-z]|$)`,
-			`^(?:now (?:uses|returns|handles|supports|accepts|includes|takes)|was previously|previously,? (?:this|we) (?:was|used|were|had)|used to (?:be an?|use) )`),
-		pattern(
-			`\bas (?:you|the user) (?:requested|asked|suggested)\b`, `\bas requested(?:$|[,)]| by the (?:user|reviewer))`,
+			`\bas (?:you|the user) (?:requested|asked|suggested)\b`, `\bas requested(?:$|\)| in (?:the )?review)`,
 			`\bper (?:your|the user's) (?:request|feedback)\b`, `\b(?:per|addresse[sd]|based on) (?:the )?(?:code )?(?:review|pr) (?:feedback|comments?)\b`,
 			`\bthis (?:function|method|class|code|file) (?:used to|previously|has been (?:updated|refactored|changed|rewritten))\b`,
 			`\(was:? (?:\d[\w.]*|true|false)\)`, `\binstead of the old (?:implementation|approach|code)\b`),
 	},
 	{
 		"comment.narration", "narrates the work; say why the code is so, or say nothing",
-		pattern(
-			`^(?:(?:now|first|next|ok|okay|so),? )?(?:let me|i'll|i will|i'm going to|i need to)\b`,
-			`^(?:now|first|next|then|finally),? (?:let's|we'll|we're going to)\b`,
-			`^(?:wait|hmm+|actually,? wait|oops)(?:,|\.\.\.) (?:that|this|i|let|no|we|actually)\b`,
-			`^here,? (?:we|i) (?:are |just |simply )?(?:import|define|creat|loop|iterat|call|initiali[sz]|declar)\w*`,
-			`^(?:import (?:the |all )?(?:necessary|required) \w+|(?:increment|decrement) (?:the )?(?:counter|i)(?: by (?:1|one))?|return the result|call the function|(?:loop|iterate) (?:through|over) (?:the|each|all) (?:items?|list|array|elements?))\.?$`),
+		opening(
+			`(?:(?:now|first|next|ok|okay|so),? )?(?:let me|i'll|i will|i'm going to|i need to)\b`,
+			`(?:now|first|next|then|finally),? (?:let's|we'll|we're going to)\b`,
+			`(?:wait|hmm+|actually,? wait|oops)(?:,|\.\.\.) (?:that|this|i|let|no|we|actually)\b`,
+			`here,? (?:we|i) (?:are |just |simply )?(?:import|define|declare|loop|iterate)\b`,
+			`(?:import (?:the |all )?(?:necessary|required) \w+|(?:increment|decrement) (?:the )?(?:counter|i)(?: by (?:1|one))?|return the result|call the function|(?:loop|iterate) (?:through|over) (?:the|each|all) (?:items?|list|array|elements?))\.?$`),
 		pattern(`\bas you can see\b`, `\bi(?:'ve| have) (?:added|updated|changed|implemented|created|fixed|removed)\b`),
 	},
 	{
 		"comment.placeholder", "stands in for code that is not there; write the code, or leave a TODO with an owner",
-		pattern(
-			`^(?:\.\.\.|…) ?\(?(?:the )?(?:rest|existing|remaining|other|previous|more) (?:of|code|methods|functions|imports|logic|fields|cases)\b`,
-			`^(?:placeholder|stub|implement (?:me|this|later)|to be implemented|tbd)(?:[.!]?$| for now|:| -)`,
-			`^(?:add|insert|put|implement) (?:your|the actual|actual|real) .*\bhere\b`),
+		opening(
+			`(?:\.\.\.|…) ?\(?(?:the )?(?:rest|existing|remaining|other|previous|more) (?:of|code|methods|functions|imports|logic|fields|cases)\b`,
+			`(?:placeholder|stub):? (?:for now|until|- |— )`, `(?:implement (?:me|this|later)|to be implemented)[.!]?$`,
+			`(?:add|insert|put|implement) (?:your|the actual|actual|real) .*\bhere\b`),
 		pattern(
 			`\b(?:your (?:code|logic|implementation)(?: goes)?|(?:implementation|logic) goes) here\b`,
 			`\bin a real(?:-world)? (?:app|application|implementation|system|project|scenario)\b`, `\bin production,? (?:you|we|this)(?: would|'d)\b`,

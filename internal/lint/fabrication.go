@@ -34,7 +34,7 @@ var claimRules = []prose{
 		speaking+`[^"“.]{0,40}`+speech, speech+`,?\s(?:[\w']+\s){0,4}`+speaking, speech+`\s+(?:[—–]|--)\s?\w+(?: \w+\.?)?(?:,|$)`)},
 	{"fabrication.user-claim", "is a claim with no source nearby; cite the research, or call it an assumption",
 		strings.Fields("users customers clients respondents participants interviewees developers people buyers shoppers subscribers teams stud research survey interviews experts"), pattern(
-			`\b`+people+`\s(?:(?:\w+ly|often|always|never|all|have|are|do not|don't)\s)?(?:want|prefer|love|hate|dislike|complain|struggl|demand|abandon|frustrated|confused|told us|tell us|say|said|report(?:ed)? that|asked for|keep asking|feel)\w*`,
+			`\b`+people+`\s(?:(?:\w+ly|often|always|never|all|have|are|do not|don't)\s)?(?:want(?:ed)?\b|prefer|love|hate|dislike|complain|struggl|demand|abandon|frustrated|confused|told us|tell us|say|said|report(?:ed)? that|asked for|keep asking|feel)\w*`,
 			`\b(?:most|many|majority of|nearly all)\s(?:of\s)?(?:our\s)?`+people+`\s(?:need|expect|find|use|churn|leave|never|rarely)\b`,
 			`\b(?:studies|research|surveys?|interviews|experts)\s(?:ha(?:s|ve)\s|\w+ly\s)?(?:show|prove|confirm|suggest|indicate|agree|reveal|found)\w*`)},
 }
