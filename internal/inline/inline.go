@@ -1,0 +1,51 @@
+// Package inline finds what Python, Node, Ruby and Perl code plainly does to
+// files, and which commands it runs.
+//
+// It is a scanner and no interpreter: it knows calls from a table, works out
+// arguments that are made of literals, and skips every other call. Strings and
+// comments are never taken for code. Its time is linear in the code's length.
+package inline
+
+import "strings"
+
+// Op is a kind of action.
+type Op int
+
+// The kinds of action.
+const (
+	Read         Op = iota // reads the file Args[0]
+	Write                  // replaces it
+	Append                 // adds to it
+	Delete                 // removes it
+	DeleteTree             // removes it and all under it
+	Shell                  // has a shell run Args[0]
+	Exec                   // runs the argv Args
+	ForkBomb               // forks without end
+	EvalDownload           // runs what it fetches
+)
+
+// Action is one thing that the code does. A path starts with "~/" for the home
+// folder.
+type Action struct {
+	Op   Op
+	Args []string
+}
+
+// Scan lists the actions of code in "python", "node", "ruby" or "perl".
+func Scan(language, code string) []Action {
+	s := scanner{language: language, tokens: lex(language, code)}
+	return s.scan()
+}
+
+// Bare is code without its comments, its spaces and the content of its strings,
+// for a pattern to look at.
+func Bare(language, code string) string {
+	var bare strings.Builder
+	for _, t := range lex(language, code) {
+		if t.kind == text || t.kind == shellText {
+			t.text = `""`
+		}
+		bare.WriteString(t.text)
+	}
+	return bare.String()
+}

@@ -1,0 +1,235 @@
+package inline
+
+import (
+	"slices"
+	"strings"
+
+	"interlock/internal/argv"
+	"interlock/internal/mark"
+)
+
+// These stand in the table of calls for an Op that the arguments settle.
+const (
+	opens Op = -1 - iota // by its mode
+	runs                 // Shell for one string, Exec for more
+	rm                   // DeleteTree if it is told to recurse
+)
+
+// calls lists the functions that matter, by how their dotted names end. A name
+// with a dot in front is a method of the path that it acts on.
+var calls = []struct {
+	language string
+	op       Op
+	names    string
+}{
+	{"python", DeleteTree, "rmtree remove_tree"},
+	{"python", Delete, "os.remove os.unlink .unlink"},
+	{"python", opens, "open .open"},
+	{"python", Read, ".read_text .read_bytes dotenv_values"},
+	{"python", Write, ".write_text .write_bytes os.truncate"},
+	{"python", runs, "system popen Popen subprocess.run subprocess.call sp.run check_call check_output getoutput getstatusoutput"},
+	{"node", DeleteTree, "rimraf rimrafSync rimraf.sync removeSync emptyDirSync emptyDir fs.remove fse.remove"},
+	{"node", rm, "rm rmSync rmdir rmdirSync Deno.remove"},
+	{"node", Delete, "unlink unlinkSync"},
+	{"node", Read, "readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file"},
+	{"node", Write, "writeFile writeFileSync createWriteStream truncateSync writeTextFile Bun.write"},
+	{"node", Append, "appendFile appendFileSync"},
+	{"node", opens, "openSync fs.open"},
+	{"node", runs, "execSync child_process.exec cp.exec exec execFile execFileSync spawn spawnSync"},
+	{"ruby", DeleteTree, "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure .rmtree"},
+	{"ruby", Delete, "File.delete File.unlink FileUtils.rm rm_f FileUtils.remove remove_file"},
+	{"ruby", Read, "File.read File.readlines File.foreach File.binread IO.read IO.readlines"},
+	{"ruby", Write, "File.write File.binwrite File.truncate IO.write"},
+	{"ruby", opens, "open File.new"},
+	{"ruby", runs, "system exec spawn IO.popen capture2 capture2e capture3"},
+	{"perl", DeleteTree, "rmtree remove_tree"},
+	{"perl", Delete, "unlink"},
+	{"perl", opens, "open"},
+	{"perl", runs, "system exec"},
+}
+
+type scanner struct {
+	language string
+	tokens   []token
+	// variables holds the value of each name that is assigned only once.
+	variables map[string]string
+	actions   []Action
+}
+
+func (s *scanner) scan() []Action {
+	s.variables = map[string]string{}
+	assignments := map[string]int{}
+	for i, t := range s.tokens {
+		if s.isAssigned(i) || t.kind == name && s.isBound(i) {
+			assignments[t.text]++
+		}
+	}
+	for i, t := range s.tokens {
+		switch {
+		case t.kind == shellText:
+			s.add(Shell, s.parserAt(i).interpolate(t.text))
+		case s.isAssigned(i):
+			if assignments[t.text] == 1 {
+				s.variables[t.text] = s.parserAt(i + 2).whole()
+			}
+		case (t.kind == name || s.is(i, "(")) && (s.language == "perl" || !s.is(i-1, ".")) && !s.is(i-1, "def function sub"):
+			s.call(i)
+			s.method(i)
+			s.hazard(i)
+		}
+	}
+	return s.actions
+}
+
+// is reports whether the token at i is one of the names or signs.
+func (s *scanner) is(i int, words string) bool {
+	return i >= 0 && i < len(s.tokens) && s.tokens[i].kind <= name && argv.OneOf(s.tokens[i].text, words)
+}
+
+func (s *scanner) isAssigned(i int) bool {
+	return s.tokens[i].kind == name && s.is(i+1, "=") && !s.is(i+2, "= > ~") && !s.is(i-1, ". ( ,")
+}
+
+// isBound reports the other ways in which a name gets a value: +=, /= and for.
+func (s *scanner) isBound(i int) bool {
+	return s.is(i+1, "+ / .") && s.is(i+2, "=") || s.is(i-1, "for as")
+}
+
+func (s *scanner) lookUp(callee string, asMethod bool) (Op, bool) {
+	for _, c := range calls {
+		if c.language == s.language && (asMethod && argv.OneOf("."+callee, c.names) || !asMethod && hasName(callee, c.names)) {
+			return c.op, true
+		}
+	}
+	return 0, false
+}
+
+// call looks at a function's call that starts at i.
+func (s *scanner) call(i int) {
+	p := s.parserAt(i)
+	callee := p.callee()
+	// Ruby and Perl need no parentheses.
+	if !p.takes("(") && (s.language == "python" || s.language == "node" || p.sees("=.,;")) {
+		return
+	}
+	// A pattern's or a database's exec, and an archive's open, are not meant.
+	if op, known := s.lookUp(callee, false); known && (!hasName(callee, "exec open") || argv.OneOf(callee, "exec open") ||
+		hasName(callee, "child_process.exec cp.exec Kernel.exec File.open io.open codecs.open fs.open")) {
+		s.act(op, nil, p)
+	}
+}
+
+// method looks at a path that starts at i and has a method called on it.
+func (s *scanner) method(i int) {
+	if !s.is(i, "( Path pathlib Pathname") && !s.is(i+1, ".") || s.is(i, "(") && i > 0 && s.tokens[i-1].kind == name {
+		return
+	}
+	p := s.parserAt(i)
+	if file := p.term(); mark.Known(file) && p.takes(".") {
+		if op, known := s.lookUp(p.callee(), true); known {
+			p.takes("(")
+			s.act(op, []string{file}, p)
+		}
+	}
+}
+
+func (s *scanner) act(op Op, args []string, p *parser) {
+	isList, start := p.sees("["), p.rest
+	if args = append(args, p.list()...); len(args) == 0 {
+		return
+	}
+	given := start[:len(start)-len(p.rest)]
+	switch {
+	case op == opens:
+		s.open(args, given)
+	case op == runs:
+		s.run(args, isList)
+	case op == rm && slices.Contains(given, token{name, "recursive"}) && slices.Contains(given, token{name, "true"}):
+		s.add(DeleteTree, args[0])
+	case op == rm:
+		s.add(Delete, args[0])
+	case (op == Delete || op == DeleteTree) && (isList || s.language == "ruby" || s.language == "perl"):
+		for _, file := range args {
+			s.add(op, file)
+		}
+	default:
+		s.add(op, args[0])
+	}
+}
+
+func (s *scanner) open(args []string, given []token) {
+	file, mode := args[0], "r"
+	if at := slices.Index(given, token{name, "mode"}); at >= 0 && at+2 < len(given) {
+		mode = given[at+2].text
+	} else if len(args) > 1 && mark.Known(args[1]) {
+		mode = args[1]
+	}
+	if s.language == "perl" { // open HANDLE, MODE, FILE; or the last two as one
+		joined := strings.Join(args[1:], "")
+		file = strings.TrimLeft(joined, "<>+ ")
+		mode = strings.NewReplacer(">>", "a", ">", "w").Replace(joined[:len(joined)-len(file)])
+	}
+	switch {
+	case strings.Contains(mode, "w"):
+		s.add(Write, file)
+	case strings.ContainsAny(mode, "ax"):
+		s.add(Append, file)
+	default:
+		s.add(Read, file)
+	}
+}
+
+// run drops the options that follow a command. An unknown word within it stays,
+// as a mark, only so that the whole is skipped.
+func (s *scanner) run(args []string, isList bool) {
+	for len(args) > 1 && args[len(args)-1] == mark.Unknown {
+		args = args[:len(args)-1]
+	}
+	if len(args) == 1 && !isList {
+		s.add(Shell, args[0])
+	} else {
+		s.add(Exec, args...)
+	}
+}
+
+// hazard looks for a loop around a bare fork, and for running what is fetched.
+func (s *scanner) hazard(i int) {
+	switch {
+	case s.is(i, "fork"), s.is(i, "os") && s.is(i+2, "fork"):
+		after := i + 1
+		for after < i+6 && s.is(after, ". fork ( )") {
+			after++
+		}
+		before := i - 1
+		for before > i-6 && s.is(before, "; : { do ( )") {
+			before--
+		}
+		endless := s.is(before, "loop") || s.is(before, "True true 1") && (s.is(before-1, "while") || s.is(before-2, "while"))
+		if endless || s.is(after, "while") && s.is(after+1, "fork true 1") {
+			s.actions = append(s.actions, Action{Op: ForkBomb})
+		}
+	case s.is(i, "eval instance_eval"), s.is(i, "exec") && s.language == "python":
+		p := s.parserAt(i + 1)
+		start := p.rest
+		p.takes("(")
+		p.list()
+		for at := range len(start) - len(p.rest) {
+			if s.is(i+1+at, "urlopen requests httpx fetch URI HTTP LWP") {
+				s.actions = append(s.actions, Action{Op: EvalDownload})
+				return
+			}
+		}
+	}
+}
+
+func (s *scanner) add(op Op, args ...string) {
+	if args[0] == "" || slices.ContainsFunc(args, func(arg string) bool { return !mark.Known(arg) }) {
+		return
+	}
+	for i, arg := range args {
+		if arg == "~" {
+			args[i] = "~/"
+		}
+	}
+	s.actions = append(s.actions, Action{op, args})
+}

@@ -1,0 +1,10 @@
+// Package rules holds the built-in rule packs. docs/writing-rules.md describes
+// their format, and package rule reads them.
+package rules
+
+import "embed"
+
+// Packs has one TOML file for each family of rules.
+//
+//go:embed *.toml
+var Packs embed.FS
