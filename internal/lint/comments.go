@@ -70,7 +70,7 @@ var (
 	todo   = pattern(`^(?:@?(?:TODO|FIXME)\b|XXX(?::| [A-Za-z])|(?i:todo|fixme):)`, `[.;,] (?:TODO|FIXME):`)
 	owner  = pattern(`(?i:TODO|FIXME|XXX):? ?[(\[][^)\]]+[)\]]`, `\s@\w`, `#\d`, `https?://`, `\b[A-Z]{2,}-\d`, `(?i:\b(?:issues?|bug|b)[ /]\d)`, `\bbd-\w`)
 	// generated is the mark that generators leave at the top of their output.
-	generated = pattern(`(?i)generated\b.*\bdo not (?:edit|modify)|@generated\b|\bauto-?generated (?:by|file|from)`)
+	generated = pattern(`generated\b.*\bdo not (?:edit|modify)|@generated\b|\bauto-?generated (?:by|file|from)`)
 )
 
 // Comments checks the comments in a source file. A language that it does not

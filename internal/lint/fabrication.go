@@ -17,29 +17,30 @@ const (
 	fileName = `[\w.-]+(?:/[\w.-]+)*\.(?:md|txt|csv|tsv|jsonl?|pdf|xlsx?|docx?|ya?ml|toml|sql|log|ipynb|go|py|ts|rs)\b`
 )
 
-// prose is a pattern on lower-case text. It is tried only on a passage that holds
-// one of its cues, which keeps most passages away from the regexp engine.
+// prose is a pattern on lower-case text. It is tried only within reach of one of
+// its cues, which keeps most text away from the regexp engine.
 type prose struct {
 	id, advice string
+	reach      int
 	cues       []string
 	pattern    func() *regexp.Regexp
 }
 
 var claimRules = []prose{
-	{"fabrication.figure", "is a figure with no source nearby; cite one, or call it an estimate", strings.Fields("0 1 2 3 4 5 6 7 8 9"), pattern(
+	{"fabrication.figure", "is a figure with no source nearby; cite one, or call it an estimate", 24, strings.Fields("0 1 2 3 4 5 6 7 8 9"), pattern(
 		`\b\d[\d,.]*\s?(?:%\B|%$|percent\b|per cent\b)`, `[$€£]\s?\d+(?:[,.]\d+)*\s?(?:[kmb]|bn|[mb]illion)\b`, `[$€£]\d+(?:,\d{3})+`,
 		`\b\d[\d.]*\s?(?:x|×|times)\s(?:faster|slower|more|less|fewer|higher|lower|cheaper|as)\b`, `\b\d[\d,.]*\s[mb]illion\b`,
 		`\b\d+\s(?:out of|in)\s\d+\s`+people, `\b\d[\d,.]*[\dkm]\+?\s(?:[a-z]+\s)?`+people+`\b`)},
-	{"fabrication.quote", "is a quotation with no source nearby; cite where it was said", []string{`"`, "“"}, pattern(
+	{"fabrication.quote", "is a quotation with no source nearby; cite where it was said", 600, []string{`"`, "“"}, pattern(
 		speaking+`[^"“.]{0,40}`+speech, speech+`,?\s(?:[\w']+\s){0,4}`+speaking, speech+`\s+(?:[—–]|--)\s?\w+(?: \w+\.?)?(?:,|$)`)},
-	{"fabrication.user-claim", "is a claim with no source nearby; cite the research, or call it an assumption",
+	{"fabrication.user-claim", "is a claim with no source nearby; cite the research, or call it an assumption", 32,
 		strings.Fields("users customers clients respondents participants interviewees developers people buyers shoppers subscribers teams stud research survey interviews experts"), pattern(
 			`\b`+people+`\s(?:(?:\w+ly|often|always|never|all|have|are|do not|don't)\s)?(?:want(?:ed)?\b|prefer|love|hate|dislike|complain|struggl|demand|abandon|frustrated|confused|told us|tell us|say|said|report(?:ed)? that|asked for|keep asking|feel)\w*`,
 			`\b(?:most|many|majority of|nearly all)\s(?:of\s)?(?:our\s)?`+people+`\s(?:need|expect|find|use|churn|leave|never|rarely)\b`,
 			`\b(?:studies|research|surveys?|interviews|experts)\s(?:ha(?:s|ve)\s|\w+ly\s)?(?:show|prove|confirm|suggest|indicate|agree|reveal|found)\w*`)},
 }
 
-var certainty = prose{"fabrication.certainty", "claims a certainty that evidence does not give; say what is known, and how",
+var certainty = prose{"fabrication.certainty", "claims a certainty that evidence does not give; say what is known, and how", 24,
 	strings.Fields("doubt undeniabl unquestion indisputabl definitely certainly guaranteed everyone everybody proven known question"), pattern(
 		`\b(?:undoubtedly|undeniabl[ey]|unquestionabl[ey]|indisputabl[ey])\b`, `\b(?:without (?:a|any)|beyond(?: any)?|there is no)\sdoubt\b`,
 		`\bwill\s(?:definitely|certainly)\b`, `\bguaranteed\s(?:to\s(?:succeed|increase|improve|boost|win|double|reduce)|success)\b`,
@@ -47,7 +48,7 @@ var certainty = prose{"fabrication.certainty", "claims a certainty that evidence
 
 var (
 	// hedged sentences state an aim, a guess or a condition, and claim nothing.
-	hedged = pattern(`\b(?:if|when|whether|unless|who|target\w*|goals?|aims?|budget|limit|threshold|must|should|shall|may|might|assum\w+|hypothes\w+|estimat\w+|guess|example|suppose|unverified)\b`, `\be\.g`, `\?`)
+	hedged = pattern(`\b(?:if|when|whether|unless|who|target\w*|goals?|aims?|budget|limit|threshold|must|should|shall|might|assum\w+|hypothes\w+|estimat\w+|guess|example|suppose|unverified)\b`, `\be\.g`, `\?`)
 	source = pattern(`\b(?:sources?|ref|evidence):\s*\S`, `https?://`, `\[\^?\d+\]`, `\baccording to\s`, `\bdoi:`,
 		`\([a-z][^()]*[a-z.,] (?:19|20)\d\d\)`, `\b(?:see|from|in|per)\s`+"`?"+fileName, `\(`+"`?"+fileName)
 	sourceLine  = pattern(`^\W*sources?:`, `^(?:[—–]|--)`)
@@ -118,9 +119,9 @@ func citedFiles(p markdown.Passage) [][]int {
 	return citation().FindAllStringSubmatchIndex(p.Text, -1)
 }
 
-// claims has the first claim of each kind in a passage.
+// claims has the first claim of each kind in a passage that links to nothing.
 func claims(file string, p markdown.Passage) (findings []report.Finding) {
-	if p.Kind == markdown.Footnote || p.Kind == markdown.Heading {
+	if p.Linked || p.Kind == markdown.Footnote || p.Kind == markdown.Heading {
 		return nil
 	}
 	text := lower(p.Text)
@@ -170,11 +171,23 @@ func sentenceAt(text string, offset int) string {
 	return text[start:end]
 }
 
-func (r prose) find(text string) [][]int {
-	if !holdsAny(text, r.cues...) {
+func (r prose) find(text string) (matches [][]int) {
+	start, end := len(text), 0
+	for _, cue := range r.cues {
+		if first := strings.Index(text, cue); first >= 0 {
+			start, end = min(start, first-r.reach), max(end, strings.LastIndex(text, cue)+len(cue)+r.reach)
+		}
+	}
+	if start >= end {
 		return nil
 	}
-	return r.pattern().FindAllStringIndex(text, -1)
+	// The span takes in whole words, so that it makes no boundary of its own.
+	start, end = strings.LastIndexByte(text[:max(start, 0)], ' ')+1, min(end, len(text))
+	end += strings.IndexByte(text[end:]+" ", ' ')
+	for _, at := range r.pattern().FindAllStringIndex(text[start:end], -1) {
+		matches = append(matches, []int{start + at[0], start + at[1]})
+	}
+	return matches
 }
 
 func (r prose) finding(file string, p markdown.Passage, at []int) report.Finding {

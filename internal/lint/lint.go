@@ -80,7 +80,10 @@ func covered(settings policy.Lint, root tree.Root, name string) bool {
 	return settings.Comments && known && !strings.Contains(name, ".min.")
 }
 
-func isGenerated(content string) bool { return generated().MatchString(display.Clip(content, 600)) }
+func isGenerated(content string) bool {
+	top := lower(display.Clip(content, 600))
+	return strings.Contains(top, "generated") && generated().MatchString(top)
+}
 
 func check(root tree.Root, name, content string) []report.Finding {
 	if markdown.Is(name) {

@@ -160,7 +160,11 @@ func (d *Doc) title(n ast.Node) string {
 }
 
 func (d *Doc) plain(n *ast.Text) string {
-	return html.UnescapeString(string(util.UnescapePunctuations(n.Value(d.source))))
+	if n.IsRaw() {
+		return string(n.Value(d.source))
+	}
+	// An entity for a line break starts no line of the file.
+	return strings.ReplaceAll(html.UnescapeString(string(util.UnescapePunctuations(n.Value(d.source)))), "\n", " ")
 }
 
 func (d *Doc) add(n ast.Node, kind Kind, block int) *Passage {
