@@ -26,7 +26,9 @@ type Blocked struct {
 	Dir         string    `json:"dir"`
 	Tool        string    `json:"tool"`
 	Rule        string    `json:"rule"`
-	// Summary is the call and Message is why it was blocked, both redacted.
+	// Call is for the user to read and Summary for the log. Message says why the
+	// call was blocked. All are redacted.
+	Call    string `json:"call"`
 	Summary string `json:"summary"`
 	Message string `json:"message"`
 }

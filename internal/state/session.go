@@ -30,6 +30,8 @@ type Transition struct {
 	State  string    `json:"state"`
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
+	// InCall marks a state that only a call could run into, such as a timeout.
+	InCall bool `json:"in_call,omitempty"`
 }
 
 // Stale reports whether a session in use must be saved, to exist or not to expire.
