@@ -19,23 +19,31 @@ import (
 	"github.com/tidwall/gjson"
 
 	"interlock/internal/display"
+	"interlock/internal/report"
 )
 
 // Problem is one thing wrong with a document.
 type Problem struct {
-	File string `json:"file"`
-	Line int    `json:"line"`
+	File string
+	Line int
 	// Place leads to the value, as in roles.tester.tools[2]. It is empty for the
 	// whole document.
-	Place string `json:"place"`
-	Cause string `json:"cause"`
+	Place string
+	Cause string
 }
 
 func (p Problem) Error() string {
-	if p.Place != "" {
-		p.Cause = p.Place + ": " + p.Cause
+	return display.Line(fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.message()))
+}
+
+func (p Problem) message() string { return strings.TrimPrefix(p.Place+": "+p.Cause, ": ") }
+
+// Findings gives problems the form that validators report.
+func Findings(rule string, problems ...Problem) (findings []report.Finding) {
+	for _, p := range problems {
+		findings = append(findings, report.At(p.File, p.Line, rule, "%s", p.message()))
 	}
-	return display.Line(fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Cause))
+	return findings
 }
 
 // At is a problem with the value that path leads to, by keys and indexes. Where
@@ -101,8 +109,7 @@ func compile(schema []byte) (*jsonschema.Schema, error) {
 	compiled, err := compiler.Compile(name)
 	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
-			first := explain("", schema, failure)[0]
-			return nil, errors.New(strings.TrimPrefix(first.Place+": "+first.Cause, ": "))
+			return nil, errors.New(explain("", schema, failure)[0].message())
 		}
 	}
 	return compiled, err

@@ -111,11 +111,11 @@ func onlyPassesOn(step *effect.Step) bool {
 func steering(env []string) string {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if (names("*PAGER", name) || names("*EDITOR", name)) && (value == "" || argv.OneOf(value, "cat true")) {
+		if (Names("*PAGER", name) || Names("*EDITOR", name)) && (value == "" || argv.OneOf(value, "cat true")) {
 			continue
 		}
 		for pattern := range strings.FieldsSeq(steeringVariables) {
-			if names(pattern, name) {
+			if Names(pattern, name) {
 				return name
 			}
 		}

@@ -78,10 +78,10 @@ func (f *fence) ask(subject, entry string) {
 // checkTool lets a list of skills or collaborators stand for the tool that uses it.
 func (f *fence) checkTool(c call.Call) {
 	namesTool := func(entry string) bool {
-		return names(entry, c.Tool) || names(entry, c.NativeTool) || entry == "Task" && c.Kind == call.Spawn ||
+		return Names(entry, c.Tool) || Names(entry, c.NativeTool) || entry == "Task" && c.Kind == call.Spawn ||
 			c.Kind == call.MCP && strings.HasPrefix(c.Tool, entry+"__") && entry != "mcp"
 	}
-	namesTarget := func(entry string) bool { return names(entry, c.Target) }
+	namesTarget := func(entry string) bool { return Names(entry, c.Target) }
 	gated := slices.ContainsFunc(f.NeedsApproval, namesTool)
 	if gated {
 		f.ask(c.Tool, c.Tool)
@@ -100,8 +100,8 @@ func (f *fence) checkTool(c call.Call) {
 	}
 }
 
-// names reports whether an entry, which may hold a *, stands for a name.
-func names(entry, name string) bool {
+// Names reports whether an entry, which may hold a *, stands for a name.
+func Names(entry, name string) bool {
 	matched, _ := path.Match(entry, name)
 	return matched || entry == name
 }

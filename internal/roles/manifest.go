@@ -73,14 +73,14 @@ func Parse(text string) (Manifest, error) {
 		return Manifest{}, p.err
 	}
 	top := gjson.Parse(text)
-	if version := top.Get("version"); version.Num != 1 {
-		p.fail(version.Index, "version", "must be 1")
-	}
 	p.members(top, "the file", func(key string, value gjson.Result) {
 		if key != "version" && key != "roles" && key != "$schema" {
 			p.fail(value.Index, key, "is an unknown key")
 		}
 	})
+	if version := top.Get("version"); version.Num != 1 {
+		p.fail(version.Index, "version", "must be 1")
+	}
 	m := Manifest{Roles: map[string]Role{}}
 	p.members(top.Get("roles"), "roles", func(name string, value gjson.Result) { m.Roles[name] = p.role(value, "roles."+name) })
 	if p.err != nil {

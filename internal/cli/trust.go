@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/argv"
+	"interlock/internal/display"
+	"interlock/internal/pushgate"
+	"interlock/internal/state"
+)
+
+func init() { commands = append(commands, newTrust) }
+
+const trustNotice = `These run the project's code, as you, whenever an agent asks to push, and before
+the harness's own permission prompt. Trust pins the commands above, not the
+scripts and tests that they run, which an agent or a pull can change.`
+
+func newTrust(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "trust",
+		Short:   "Show this project's push checks, and let them run",
+		Example: "  interlock trust\n  interlock trust --yes",
+		Args:    cobra.NoArgs,
+	}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask for confirmation")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p, root, err := a.soundPolicy()
+		if err != nil {
+			return err
+		}
+		out, checks := cmd.OutOrStdout(), pushgate.ProjectChecks(p)
+		if len(checks) == 0 {
+			fmt.Fprintf(out, "%s has no push checks of its own, so there is nothing to trust.\n", display.Line(string(root)))
+			return nil
+		}
+		fmt.Fprintf(out, "The push checks in %s:\n\n", display.Line(checks[0].Source))
+		for _, check := range checks {
+			fmt.Fprintln(out, display.Line(fmt.Sprintf("  %s = %q", check.Name, check.Argv)))
+		}
+		fmt.Fprintf(out, "\n%s\n\n", trustNotice)
+
+		store, digest := state.Open(a.places().StateDir), pushgate.Digest(checks)
+		if store.Trusted(string(root), digest) {
+			fmt.Fprintln(out, "Already trusted.")
+			return nil
+		}
+		if !*yes {
+			if err := confirmTrust(cmd); err != nil {
+				return err
+			}
+		}
+		if err := store.Trust(string(root), digest); err != nil {
+			return fmt.Errorf("cannot record the trust: %w", err)
+		}
+		fmt.Fprintln(out, "Trusted, until their definition changes.")
+		return nil
+	}
+	return cmd
+}
+
+func confirmTrust(cmd *cobra.Command) error {
+	if in, ok := cmd.InOrStdin().(*os.File); !ok || !isTerminal(in) {
+		return errors.New("not trusted: there is no terminal to confirm on; run it in one, or pass --yes")
+	}
+	fmt.Fprint(cmd.OutOrStdout(), "Trust them? [y/N] ")
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+	if !argv.OneOf(strings.ToLower(strings.TrimSpace(answer)), "y yes") {
+		return errors.New("not trusted")
+	}
+	return nil
+}

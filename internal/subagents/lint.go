@@ -1,0 +1,101 @@
+// Package subagents checks a project's roles.json, and generates each harness's
+// subagent files from it.
+//
+// It reads and writes nothing outside the project, and replaces or removes no
+// file that it did not generate.
+package subagents
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"interlock/internal/argv"
+	"interlock/internal/host"
+	"interlock/internal/manifest"
+	"interlock/internal/report"
+	"interlock/internal/roles"
+	"interlock/internal/tree"
+)
+
+//go:embed roles.schema.json
+var schema []byte
+
+const (
+	// A name becomes a file's name. A colon marks a plugin's agent.
+	namePattern = `^(\*|[A-Za-z0-9][\w.:-]{0,63})$`
+	// builtIn are Claude Code's own agents, which a generated file would replace.
+	builtIn = "general-purpose Explore Plan"
+)
+
+// Lint checks the manifest against its schema, and then what it refers to. The
+// error is for a manifest that the hooks refuse for another reason.
+func Lint(root tree.Root) (roles.Manifest, []report.Finding, error) {
+	text, err := roles.Read(string(root))
+	if err != nil {
+		return roles.Manifest{}, nil, err
+	}
+	if problems := manifest.Validate(roles.File, schema, []byte(text)); problems != nil {
+		return roles.Manifest{}, manifest.Findings("roles.schema", problems...), nil
+	}
+	m, err := roles.Parse(text)
+	var problems []manifest.Problem
+	validName := regexp.MustCompile(namePattern)
+	folded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(m.Roles)) {
+		fault := func(cause string, keys ...string) {
+			problems = append(problems, manifest.At(roles.File, []byte(text), cause, append([]string{"roles", name}, keys...)...))
+		}
+		if !validName.MatchString(name) {
+			fault("a name is up to 64 letters, digits and . _ : -, and starts with a letter or a digit")
+		}
+		if twin := folded[strings.ToLower(name)]; twin != "" {
+			fault("differs from " + twin + " only in case, so on macOS they would share a file")
+		}
+		folded[strings.ToLower(name)] = name
+		for i, collaborator := range m.Roles[name].Collaborators {
+			if !hasRole(m, collaborator) {
+				fault(strconv.Quote(collaborator)+" is not a role here; add it, or correct the name", "collaborators", strconv.Itoa(i))
+			}
+		}
+		if _, err := promptOf(root, m.Roles[name]); err != nil {
+			fault(err.Error(), "prompt_file")
+		}
+	}
+	return m, manifest.Findings("roles.reference", problems...), err
+}
+
+// hasRole lets the fallback entry stand only for agents that are defined
+// elsewhere, so that it hides no mistyped name.
+func hasRole(m roles.Manifest, collaborator string) bool {
+	for name := range m.Roles {
+		if roles.Names(collaborator, name) || name == roles.Fallback && definedElsewhere(collaborator) {
+			return true
+		}
+	}
+	return false
+}
+
+func definedElsewhere(name string) bool {
+	return argv.OneOf(name, builtIn) || strings.Contains(name, ":")
+}
+
+// promptOf reads a role's prompt file, if it names one.
+func promptOf(root tree.Root, role roles.Role) (string, error) {
+	if role.PromptFile == "" {
+		return "", nil
+	}
+	if !host.Below(host.Real(root.Abs(role.PromptFile)), string(root)) {
+		return "", errors.New("must lie inside the project")
+	}
+	text, err := root.Read(role.PromptFile)
+	if err != nil {
+		return "", fmt.Errorf("%s %w", role.PromptFile, err)
+	}
+	return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")), nil
+}
