@@ -29,7 +29,6 @@ func Added(ctx context.Context, settings policy.Lint, root tree.Root, t effect.T
 			continue
 		}
 		content, _ := root.Read(name)
-		content = unix(content)
 		if found := check(root, name, content); found != nil && !isGenerated(content) {
 			added := map[int]bool{}
 			for _, e := range effects {
@@ -45,15 +44,15 @@ func Added(ctx context.Context, settings policy.Lint, root tree.Root, t effect.T
 // copy of the file is the best that is left.
 func before(ctx context.Context, e *effect.Effect) string {
 	if e.Old != "" || e.How == effect.Append && e.Text != "" && mark.Known(e.Text) {
-		return unix(e.Old)
+		return tree.Unix(e.Old)
 	}
 	staged, _ := gitfacts.Run(ctx, filepath.Dir(e.Path), "cat-file", "blob", ":./"+filepath.Base(e.Path))
-	return unix(strings.TrimPrefix(staged, "\uFEFF"))
+	return tree.Unix(strings.TrimPrefix(staged, "\uFEFF"))
 }
 
 // markAdded notes the lines of content that a write brought, and old lacks.
 func markAdded(added map[int]bool, content string, e *effect.Effect, old string) {
-	written := unix(e.Text)
+	written := tree.Unix(e.Text)
 	if !mark.Known(written) || written == "" && e.Old == "" {
 		written = content
 	}
@@ -73,5 +72,3 @@ func markAdded(added map[int]bool, content string, e *effect.Effect, old string)
 		number, content = number+strings.Count(written, "\n"), rest
 	}
 }
-
-func unix(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

@@ -15,6 +15,8 @@ const (
 	speaking = `\b(?:said|says|told|tells|wrote|noted|explained|complained|remarked|commented|stated|put it|words of)\b`
 	speech   = `["“][^"“”\s]+(?:\s+[^"“”\s]+){3,}["”]`
 	fileName = `[\w.-]+(?:/[\w.-]+)*\.(?:md|txt|csv|tsv|jsonl?|pdf|xlsx?|docx?|ya?ml|toml|sql|log|ipynb|go|py|ts|rs)\b`
+	// mentionedFile is a source when it stands beside a claim.
+	mentionedFile = `(?:\b(?i:see|from|in|per)\s|\()` + "`?(" + fileName + ")"
 )
 
 // prose is a pattern on lower-case text. It is tried only within reach of one of
@@ -50,12 +52,13 @@ var (
 	// hedged sentences state an aim, a guess or a condition, and claim nothing.
 	hedged = pattern(`\b(?:if|when|whether|unless|who|target\w*|goals?|aims?|budget|limit|threshold|must|should|shall|might|assum\w+|hypothes\w+|estimat\w+|guess|example|suppose|unverified)\b`, `\be\.g`, `\?`)
 	source = pattern(`\b(?:sources?|ref|evidence):\s*\S`, `https?://`, `\[\^?\d+\]`, `\baccording to\s`, `\bdoi:`,
-		`\([a-z][^()]*[a-z.,] (?:19|20)\d\d\)`, `\b(?:see|from|in|per)\s`+"`?"+fileName, `\(`+"`?"+fileName)
+		`\([a-z][^()]*[a-z.,] (?:19|20)\d\d\)`, mentionedFile)
 	sourceLine  = pattern(`^\W*sources?:`, `^(?:[—–]|--)`)
 	sentenceEnd = pattern(`[.!?]\s+[^a-z\s]`)
 	footnote    = pattern(`\[\^[\w-]+\]`)
 	classRange  = pattern(`^\[\^(?:\w-\w)+\w?\]`)
 	citation    = pattern(`(?i:\b(?:sources?|ref|evidence):|\baccording to|\(see)\s+` + "`?(" + fileName + `)(?:[^/]|$)`)
+	mention     = pattern(mentionedFile)
 	bareFile    = pattern("^`?(" + fileName + `)(?:[^/]|$)`)
 )
 
@@ -93,7 +96,8 @@ func Uncited(file string, doc *markdown.Doc, exists func(path string) bool) (fin
 		if strings.Contains(p.Text, ignoreMark) {
 			continue
 		}
-		for _, at := range citedFiles(p) {
+		found := claims(file, p)
+		for _, at := range citedFiles(p, found != nil) {
 			missing(p.LineAt(at[2]), p.Text[at[2]:at[3]])
 		}
 		// The parser leaves a footnote as text only when nothing defines it.
@@ -102,21 +106,24 @@ func Uncited(file string, doc *markdown.Doc, exists func(path string) bool) (fin
 				findings = append(findings, report.At(file, p.LineAt(at[0]), "fabrication.footnote", "the footnote %s has no definition", label))
 			}
 		}
-		if found := claims(file, p); found != nil && !sourced(doc.Passages, i) {
+		if found != nil && !sourced(doc.Passages, i) {
 			findings = append(findings, found...)
 		}
 	}
 	return findings
 }
 
-func citedFiles(p markdown.Passage) [][]int {
+func citedFiles(p markdown.Passage, claims bool) (cited [][]int) {
 	if p.Kind == markdown.Footnote && bareFile().MatchString(p.Text) {
 		return bareFile().FindAllStringSubmatchIndex(p.Text, 1)
 	}
-	if !holdsAny(lower(p.Text), "source", "ref:", "evidence:", "according to", "(see") {
-		return nil
+	if holdsAny(lower(p.Text), "source", "ref:", "evidence:", "according to", "(see") {
+		cited = citation().FindAllStringSubmatchIndex(p.Text, -1)
 	}
-	return citation().FindAllStringSubmatchIndex(p.Text, -1)
+	if claims {
+		cited = append(cited, mention().FindAllStringSubmatchIndex(p.Text, -1)...)
+	}
+	return cited
 }
 
 // claims has the first claim of each kind in a passage that links to nothing.

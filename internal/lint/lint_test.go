@@ -63,6 +63,8 @@ func TestFabrication(t *testing.T) {
 		"# Plan\n\nIt is slow.\nSales fell **40%** in May.":           "4:figure",
 		"---\nrate: 40%\n---\n\n    40%\n\n```\n40%\n```\n`40%` 41%":  "10:figure",
 		"+++\nrate = '40%'\n+++\nFine.":                               "",
+		"Sales fell 40%, as shown in gone.csv.\n\nPut it in new.csv.": "1:missing-file",
+		"Users\u00a0want tabs.":                                       "1:user-claim",
 		"Sales fell 40% ([data](real.csv)).":                          "",
 		"Sales fell 40%.\n\nSource: the ledger":                       "",
 		"Sales fell 40%.\n\nSee <https://example.com> for the menu.":  "1:figure",

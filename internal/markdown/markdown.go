@@ -159,12 +159,15 @@ func (d *Doc) title(n ast.Node) string {
 	return out.String()
 }
 
+// spaces evens out what reads as a space. A line break here came from an entity,
+// and starts no line of the file.
+var spaces = strings.NewReplacer("\n", " ", "\u00a0", " ", "\u202f", " ")
+
 func (d *Doc) plain(n *ast.Text) string {
 	if n.IsRaw() {
 		return string(n.Value(d.source))
 	}
-	// An entity for a line break starts no line of the file.
-	return strings.ReplaceAll(html.UnescapeString(string(util.UnescapePunctuations(n.Value(d.source)))), "\n", " ")
+	return spaces.Replace(html.UnescapeString(string(util.UnescapePunctuations(n.Value(d.source)))))
 }
 
 func (d *Doc) add(n ast.Node, kind Kind, block int) *Passage {

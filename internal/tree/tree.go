@@ -61,8 +61,11 @@ func (r Root) Read(name string) (string, error) {
 	if strings.Contains(text, "\x00") {
 		return "", errors.New("is not UTF-8 text; save it as UTF-8")
 	}
-	return text, err
+	return Unix(text), err
 }
+
+// Unix gives text the line ends that Read does.
+func Unix(text string) string { return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) }
 
 // Files lists the regular files under a folder, without what git ignores and
 // without the Foreign ones below it.
