@@ -54,6 +54,9 @@ type finder struct {
 	eager bool
 	// spans are in order and never overlap.
 	spans []span
+	// longUntil is the end of the last long value, in which no other is judged:
+	// that keeps a scan linear.
+	longUntil int
 	// passwordFlag is the short flag with which the last program named takes a password.
 	passwordFlag string
 }
@@ -67,6 +70,9 @@ func (f *finder) find() []span {
 			at++
 		}
 		if at == start {
+			if c := f.text[at]; c == ';' || c == '&' || c == '|' {
+				f.passwordFlag = ""
+			}
 			if at++; f.text[start] == '\\' && at < len(f.text) && f.text[at] == 'n' {
 				at++
 			}

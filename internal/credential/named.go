@@ -44,6 +44,9 @@ func (f *finder) afterWord(start, end int) {
 // value judges what a secret's name is set to. certain says that it is a value
 // and no prose, so that Redact may hide it whatever it looks like.
 func (f *finder) value(name string, from int, certain bool) {
+	if from < f.longUntil {
+		return
+	}
 	value, enders := f.ahead(from, longestValue), " \t\r\n\"'`\\,;&)|"
 	if opening := len(value) - len(skip(value, `\"'`)); opening > 0 {
 		from, value, enders = from+opening, value[opening:], "\r\n\\"+value[opening-1:opening]
@@ -51,7 +54,10 @@ func (f *finder) value(name string, from int, certain bool) {
 	if end := strings.IndexAny(value, enders); end >= 0 {
 		value = value[:end]
 	}
-	if value == "" {
+	if len(value) > longestValue/8 {
+		f.longUntil = from + len(value)
+	}
+	if value == "" || f.privateKey(from) > from {
 		return
 	}
 	if f.eager && certain && !strings.ContainsAny(value[:1], "$<…[") {

@@ -27,7 +27,7 @@ const (
 		"notreal not-a-real not_a_real mock 0000000 abcdefg 1234567890a 0123456789 deadbeef ... *** …"
 	// documented holds pieces of the examples in vendors' manuals and emulators.
 	documented = "4ec39hqlyjwdarjt bqokikjovbii2hlw 16c7e42f292c6912 eby8vdm02xnocqfl c2y6ydjf5/r+ob0n aahdqtcvch1vgwjx " +
-		"eyjzdwiioiixmjm0nty3odkw eyjpc3mioijzdxbhymfzzs1kzw1v qwxhzgrpbjpvcgvuihnlc2ftzq 2yotnfzfejr1zcsi"
+		"eyjzdwiioiixmjm0nty3odkw eyjpc3mioijzdxbhymfzzs1kzw1v qwxhzgrpbjpvcgvuihnlc2ftzq 2yotnfzfejr1zcsi tgzv3jokf0xg5qx2 czzcagrsa3f0mzpn ywxhzgrpbjpvcgvu"
 )
 
 func isPlaceholder(value string) bool {
@@ -55,14 +55,14 @@ func isRandomSecret(name, value string) bool {
 		}
 	}
 	isAddress := len(value) == 42 && strings.HasPrefix(value, "0x")
-	return !isAddress && entropy(value) >= 3.2 && mixing(value) >= 0.26 && !isPlaceholder(value)
+	return !isAddress && entropy(value) >= 3.2 && mixing(value) >= 0.22 && !isPlaceholder(value)
 }
 
 // isRealPassword tells a URL's password from a variable or a word that stands for one.
 func isRealPassword(password string) bool {
 	word := strings.TrimRight(password, "123!")
 	isWord := strings.Trim(word, "abcdefghijklmnopqrstuvwxyz_-") == "" && len(word) < 20 || strings.Trim(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-") == "" ||
-		endsIn(strings.ToLower(word), "password passw0rd p@ssw0rd p%40ssw0rd p%40ssword")
+		endsIn(strings.ToLower(word), "sword ssw0rd pass")
 	return len(password) >= 6 && !isWord && !strings.ContainsAny(password, "{}<>[]()") && !strings.ContainsAny(password[:1], "$%") && !isPlaceholder(password)
 }
 

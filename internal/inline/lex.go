@@ -29,7 +29,8 @@ type token struct {
 type lexer struct {
 	language, rest string
 	tokens         []token
-	depth          int
+	// open holds the brackets that are not yet closed.
+	open []byte
 }
 
 func lex(language, code string) []token {
@@ -42,7 +43,7 @@ func lex(language, code string) []token {
 
 func (l *lexer) next() {
 	switch c := l.rest[0]; {
-	case c == '\n' && l.depth == 0:
+	case c == '\n' && (len(l.open) == 0 || l.open[len(l.open)-1] == '{'):
 		l.add(sign, ";", 1)
 	case c <= ' ':
 		l.rest = l.rest[1:]
@@ -62,10 +63,10 @@ func (l *lexer) next() {
 	case isLetter(c), c == '$':
 		l.word()
 	default:
-		if c == '(' || c == '[' {
-			l.depth++
-		} else if (c == ')' || c == ']') && l.depth > 0 {
-			l.depth--
+		if c == '(' || c == '[' || c == '{' {
+			l.open = append(l.open, c)
+		} else if (c == ')' || c == ']' || c == '}') && len(l.open) > 0 {
+			l.open = l.open[:len(l.open)-1]
 		}
 		l.add(sign, l.rest[:1], 1)
 	}
@@ -95,6 +96,9 @@ func (l *lexer) word() {
 		l.quoted(strings.ToLower(word))
 	case l.language == "perl" && argv.OneOf(word, "q qq qx") && l.opensQuote(size):
 		l.bracketed(size)
+	case l.language == "perl" && argv.OneOf(word, "m s y tr") && l.opensQuote(size):
+		l.rest = l.rest[size:]
+		l.substitution(word != "m")
 	default:
 		l.add(name, word, size)
 	}
@@ -142,7 +146,7 @@ func (l *lexer) enclosed(closer string, oneLine bool) string {
 	return mark.Unknown
 }
 
-const openers, closers = "({[/|!", ")}]/|!"
+const openers, closers = "({[/|!#", ")}]/|!#"
 
 func (l *lexer) opensQuote(at int) bool {
 	return at < len(l.rest) && strings.IndexByte(openers, l.rest[at]) >= 0
@@ -158,8 +162,24 @@ func (l *lexer) bracketed(prefixSize int) {
 		opener = "$"
 	}
 	l.rest = l.rest[prefixSize:]
-	at := strings.IndexByte(openers, l.rest[0])
-	l.add(k, decode(l.enclosed(closers[at:at+1], false), opener, false), 0)
+	l.add(k, decode(l.enclosed(l.closer(0), false), opener, false), 0)
+}
+
+func (l *lexer) closer(at int) string {
+	i := strings.IndexByte(openers, l.rest[at])
+	return closers[i : i+1]
+}
+
+// substitution skips Perl's pattern, and the replacement after it.
+func (l *lexer) substitution(replaces bool) {
+	closer, whole := l.closer(0), l.rest
+	if l.enclosed(closer, false); replaces && l.rest != "" {
+		if whole[:1] == closer { // one sign closes the pattern and opens the replacement
+			l.rest = whole[len(whole)-len(l.rest)-1:]
+		}
+		l.enclosed(closer, false)
+	}
+	l.add(text, mark.Unknown, 0)
 }
 
 // heredoc skips a here-document, and with it the rest of the line that opens it.
@@ -171,7 +191,7 @@ func (l *lexer) heredoc() bool {
 	for line := ""; l.rest != "" && strings.TrimSpace(line) != label; {
 		line, l.rest, _ = strings.Cut(l.rest, "\n")
 	}
-	l.depth = 0
+	l.open = nil
 	l.add(text, mark.Unknown, 0)
 	l.add(sign, ";", 0)
 	return true

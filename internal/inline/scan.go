@@ -60,11 +60,15 @@ func (s *scanner) scan() []Action {
 	s.variables = map[string]string{}
 	assignments := map[string]int{}
 	for i, t := range s.tokens {
-		if s.isAssigned(i) || t.kind == name && s.isBound(i) {
+		if t.kind == name && (s.isAssigned(i) || s.isBound(i)) {
 			assignments[t.text]++
 		}
 	}
+	matters, next := s.lastNames(), -1
 	for i, t := range s.tokens {
+		for next < i || next < len(s.tokens) && !matters[s.tokens[next]] {
+			next++
+		}
 		switch {
 		case t.kind == shellText:
 			s.add(Shell, s.parserAt(i).interpolate(t.text))
@@ -72,6 +76,7 @@ func (s *scanner) scan() []Action {
 			if assignments[t.text] == 1 {
 				s.variables[t.text] = s.parserAt(i + 2).whole()
 			}
+		case next == len(s.tokens) || next-i > longestCallee:
 		case (t.kind == name || s.is(i, "(")) && (s.language == "perl" || !s.is(i-1, ".")) && !s.is(i-1, "def function sub"):
 			s.call(i)
 			s.method(i)
@@ -81,13 +86,28 @@ func (s *scanner) scan() []Action {
 	return s.actions
 }
 
+// lastNames are the names that a call of interest ends in. Code far from any
+// needs no closer look.
+func (s *scanner) lastNames() map[token]bool {
+	names := map[token]bool{{name, "fork"}: true, {name, "eval"}: true, {name, "instance_eval"}: true, {name, "exec"}: true}
+	for _, c := range calls {
+		if c.language == s.language {
+			for dotted := range strings.FieldsSeq(c.names) {
+				names[token{name, dotted[strings.LastIndexByte(dotted, '.')+1:]}] = true
+			}
+		}
+	}
+	return names
+}
+
 // is reports whether the token at i is one of the names or signs.
 func (s *scanner) is(i int, words string) bool {
 	return i >= 0 && i < len(s.tokens) && s.tokens[i].kind <= name && argv.OneOf(s.tokens[i].text, words)
 }
 
 func (s *scanner) isAssigned(i int) bool {
-	return s.tokens[i].kind == name && s.is(i+1, "=") && !s.is(i+2, "= > ~") && !s.is(i-1, ". ( ,")
+	return s.tokens[i].kind == name && s.is(i+1, "=") && !s.is(i+2, "= > ~") && !s.is(i-1, ". (") &&
+		(s.language == "node" || !s.is(i-1, ","))
 }
 
 // isBound reports the other ways in which a name gets a value: +=, /= and for.
@@ -141,9 +161,11 @@ func (s *scanner) act(op Op, args []string, p *parser) {
 	given := start[:len(start)-len(p.rest)]
 	switch {
 	case op == opens:
-		s.open(args, given)
+		s.open(args)
+	case op == runs && !isList && (len(args) == 1 || strings.Contains(args[0], " ")):
+		s.add(Shell, args[0])
 	case op == runs:
-		s.run(args, isList)
+		s.add(Exec, args...)
 	case op == rm && slices.Contains(given, token{name, "recursive"}) && slices.Contains(given, token{name, "true"}):
 		s.add(DeleteTree, args[0])
 	case op == rm:
@@ -157,11 +179,9 @@ func (s *scanner) act(op Op, args []string, p *parser) {
 	}
 }
 
-func (s *scanner) open(args []string, given []token) {
+func (s *scanner) open(args []string) {
 	file, mode := args[0], "r"
-	if at := slices.Index(given, token{name, "mode"}); at >= 0 && at+2 < len(given) {
-		mode = given[at+2].text
-	} else if len(args) > 1 && mark.Known(args[1]) {
+	if len(args) > 1 {
 		mode = args[1]
 	}
 	if s.language == "perl" { // open HANDLE, MODE, FILE; or the last two as one
@@ -176,19 +196,6 @@ func (s *scanner) open(args []string, given []token) {
 		s.add(Append, file)
 	default:
 		s.add(Read, file)
-	}
-}
-
-// run drops the options that follow a command. An unknown word within it stays,
-// as a mark, only so that the whole is skipped.
-func (s *scanner) run(args []string, isList bool) {
-	for len(args) > 1 && args[len(args)-1] == mark.Unknown {
-		args = args[:len(args)-1]
-	}
-	if len(args) == 1 && !isList {
-		s.add(Shell, args[0])
-	} else {
-		s.add(Exec, args...)
 	}
 }
 

@@ -10,9 +10,10 @@ import (
 
 // Bounds on what is worked out, which keep the time linear.
 const (
-	deepest      = 12
-	longestValue = 16 << 10
-	mostTokens   = 256
+	deepest       = 12
+	longestValue  = 16 << 10
+	longestCallee = 32 // tokens, with the path that a method is called on
+	mostTokens    = 256
 )
 
 // parser works out one expression. What it cannot know is mark.Unknown.
@@ -57,13 +58,21 @@ func (p *parser) whole() string {
 	return value
 }
 
-// list reads arguments up to their closing bracket. Those of a nested list join them.
+// list reads arguments up to their closing bracket. Those of a nested list join
+// them, and options are left out.
 func (p *parser) list() []string {
 	var values []string
 	for len(p.rest) > 0 && !p.takes(")]}") && !p.sees(";") {
-		if p.takes("[") {
+		isOption := p.sees("{")
+		if p.seesName() && len(p.rest) > 2 && p.rest[1].kind == sign && strings.Contains("=:", p.rest[1].text) && p.rest[2].text != ":" {
+			isOption, p.rest = !argv.OneOf(p.rest[0].text, "path file args cmd command mode"), p.rest[2:]
+		}
+		switch {
+		case isOption:
+			p.whole()
+		case p.takes("["):
 			values = append(values, p.list()...)
-		} else {
+		default:
 			values = append(values, p.whole())
 		}
 		p.takes(",")
@@ -101,7 +110,7 @@ func (p *parser) term() string {
 	case len(p.rest) > 0 && p.rest[0].kind == text:
 		value, p.rest = p.interpolate(p.rest[0].text), p.rest[1:]
 	}
-	for p.language != "perl" && len(p.rest) > 1 && p.sees(".") && argv.OneOf(p.rest[1].text, "expanduser resolve absolute joinpath expand_path to_s") {
+	for p.language != "perl" && len(p.rest) > 1 && p.sees(".") && argv.OneOf(p.rest[1].text, "expanduser resolve absolute joinpath expand_path to_s split") {
 		if p.rest = p.rest[2:]; p.takes("(") {
 			value = join(append([]string{value}, p.list()...)...)
 		}
@@ -127,7 +136,7 @@ func (p *parser) named() string {
 		return "~"
 	case hasName(callee, "getcwd Path.cwd process.cwd Dir.pwd"):
 		return "."
-	case hasName(callee, "Path PosixPath Pathname Pathname.new str expanduser expand_path abspath realpath path.join path.resolve File.join") && len(args) > 0:
+	case hasName(callee, "Path PosixPath Pathname Pathname.new str shlex.split expanduser expand_path abspath realpath path.join path.resolve File.join") && len(args) > 0:
 		if p.language == "node" && strings.HasSuffix(callee, "join") || callee == "File.join" {
 			return strings.Join(args, "/")
 		}

@@ -14,51 +14,61 @@ import (
 // mostFiles bounds how many files one command has read, includes among them.
 const mostFiles = 32
 
-// isGiven reports whether the command's input holds what the rule looks for.
-func (r Rule) isGiven(c *command, readFile func(string) string) bool {
-	files := 0
-	read := func(name string) string {
-		if files++; files > mostFiles || readFile == nil || c.step.Remote != "" || !mark.Known(name) {
-			return ""
-		}
-		if !path.IsAbs(name) {
-			name = path.Join(c.step.Dir, name)
-		}
-		return readFile(name)
-	}
+// input is what one command is handed.
+type input struct {
+	readFile func(path string) string
+	files    int
+	// sql is scanned once, for all the rules that ask.
+	sql map[sqlscan.Kind]bool
+}
+
+// holds reports whether the input has the SQL, text or code that a rule looks for.
+func (in *input) holds(r Rule, c *command) bool {
 	switch {
 	case r.SQL != "":
-		return c.isGivenSQL(sqlscan.Kind(r.SQL), read)
+		if in.sql == nil {
+			in.scanSQL(c)
+		}
+		return in.sql[sqlscan.Kind(r.SQL)]
 	case r.Text != "":
-		return slices.ContainsFunc(c.inputs(read), regexp.MustCompile(r.Text).MatchString)
+		return slices.ContainsFunc(in.texts(c), regexp.MustCompile(r.Text).MatchString)
 	case r.Code != "":
 		pattern := regexp.MustCompile(r.Code)
-		return slices.ContainsFunc(c.inputs(read), func(code string) bool { return pattern.MatchString(inline.Bare("node", code)) })
+		return slices.ContainsFunc(in.texts(c), func(code string) bool { return pattern.MatchString(inline.Bare("node", code)) })
 	}
 	return true
 }
 
-func (c *command) isGivenSQL(kind sqlscan.Kind, read func(string) string) bool {
+func (in *input) scanSQL(c *command) {
+	in.sql = map[sqlscan.Kind]bool{}
 	dialect := sqlscan.Standard
 	if fitsWord(c.step.Program(), "mysql*|maria*|mycli|clickhouse*|bq") {
 		dialect = sqlscan.MySQL
 	}
-	for texts := c.inputs(read); len(texts) > 0; texts = texts[1:] {
+	for texts := in.texts(c); len(texts) > 0; texts = texts[1:] {
 		for _, s := range sqlscan.Scan(texts[0], dialect) {
-			switch {
-			case s.Kind == sqlscan.Include:
-				texts = append(texts, read(s.Name))
-			case s.Kind == kind && (s.Object != "DATABASE" || !saysTest(s.Name)):
-				return true
+			if s.Kind == sqlscan.Include {
+				texts = append(texts, in.read(c, s.Name))
+			} else if s.Object != "DATABASE" || !saysTest(s.Name) {
+				in.sql[s.Kind] = true
 			}
 		}
 	}
-	return false
 }
 
-// inputs are the texts that the command is handed: its standard input, its
-// arguments, and the scripts and request bodies that those name.
-func (c *command) inputs(read func(string) string) []string {
+func (in *input) read(c *command, name string) string {
+	if in.files++; in.files > mostFiles || in.readFile == nil || c.step.Remote != "" || !mark.Known(name) {
+		return ""
+	}
+	if !path.IsAbs(name) {
+		name = path.Join(c.step.Dir, name)
+	}
+	return in.readFile(name)
+}
+
+// texts are the command's standard input, its arguments, and the scripts and
+// request bodies that those name.
+func (in *input) texts(c *command) []string {
 	texts := []string{c.step.Stdin}
 	add := func(word string, isFile bool) {
 		texts = append(texts, word)
@@ -66,7 +76,7 @@ func (c *command) inputs(read func(string) string) []string {
 			word, isFile = name, true
 		}
 		if isFile || fitsWord(word, "*.sql|*.psql|*.cql|*.ddl|*.js") && !strings.Contains(word, "://") {
-			texts = append(texts, read(word))
+			texts = append(texts, in.read(c, word))
 		}
 	}
 	for _, operand := range c.Operands {

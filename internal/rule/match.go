@@ -18,13 +18,14 @@ func Match(step *effect.Step, readFile func(path string) string) []Rule {
 		program = program[:end]
 	}
 	var tripped []Rule
+	given := input{readFile: readFile}
 	for _, p := range packs() {
 		name := p.nameOf(program)
 		if name == "" {
 			continue
 		}
 		for _, e := range p.entries() {
-			if c := e.matches(name, step); c != nil && !e.spares(c) && e.rule().isGiven(c, readFile) {
+			if c := e.matches(name, step); c != nil && !e.spares(c) && given.holds(e.rule(), c) {
 				tripped = append(tripped, e.rule())
 			}
 		}

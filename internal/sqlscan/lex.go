@@ -20,8 +20,11 @@ func (l *lexer) next(atStart bool) string {
 	case c == '\\' && hasPrefixFold(l.rest, `\g`):
 		l.take(l.word(1))
 		return ";"
-	case c == '\\', atStart && (c == '.' || hasPrefixFold(l.rest, "source ") || hasPrefixFold(l.rest, "delimiter ")):
-		return l.take(l.past(0, "\n"))
+	case isClientCommand(l.rest, atStart):
+		if end := strings.IndexAny(l.rest, ";\n"); end > 0 {
+			return l.take(end)
+		}
+		return l.take(len(l.rest))
 	case c == '\'', c == '"', c == '`':
 		return l.take(l.quoted(0, l.dialect == MySQL && c != '`'))
 	case hasPrefixFold(l.rest, "e'"):
@@ -87,6 +90,10 @@ func (l *lexer) quoted(from int, escapes bool) int {
 		}
 	}
 	return len(l.rest)
+}
+
+func isClientCommand(text string, atStart bool) bool {
+	return text[0] == '\\' || atStart && (text[0] == '.' || hasPrefixFold(text, "source "))
 }
 
 func hasPrefixFold(text, prefix string) bool {

@@ -69,7 +69,7 @@ func (s *scanner) scan(l lexer, depth int) {
 			}
 			s.statement(words, depth)
 			words = words[:0]
-		case token[0] == '\\', len(words) == 0 && (token[0] == '.' || hasPrefixFold(token, "source ") || hasPrefixFold(token, "delimiter ")):
+		case isClientCommand(token, len(words) == 0):
 			s.clientCommand(token)
 		case len(words) == 0 && depth > 0 && tokens{token}.is(0, "BEGIN ELSE LOOP"):
 		case depth > 0 && words.is(0, "IF ELSIF FOR WHILE") && tokens{token}.is(0, "THEN LOOP"):
@@ -81,7 +81,6 @@ func (s *scanner) scan(l lexer, depth int) {
 }
 
 func (s *scanner) clientCommand(line string) {
-	line, _, _ = strings.Cut(line, ";")
 	command, file, _ := strings.Cut(line, " ")
 	if argv.OneOf(strings.ToLower(command), `\i \ir \include \. .read source`) {
 		s.found = append(s.found, Statement{Kind: Include, Name: strings.Trim(file, " \r\n'\"")})
@@ -115,9 +114,17 @@ func (s *scanner) statement(words tokens, depth int) {
 		}
 	case words.is(0, "WITH"), words.is(0, "EXPLAIN") && words.index("ANALYZE ANALYSE") > 0:
 		s.nested(words, depth)
-	case words.is(0, "DO") && strings.HasPrefix(words[len(words)-1], "$"):
-		_, body, _ := strings.Cut(words[len(words)-1][1:], "$")
-		s.scan(lexer{body, Standard}, depth+1)
+	case words.is(0, "DO"):
+		for _, word := range words {
+			if _, body, found := strings.Cut(word[1:], "$"); found && word[0] == '$' {
+				s.scan(lexer{body, Standard}, depth+1)
+			}
+		}
+	case words.is(0, "EXECUTE EXEC"):
+		// Its first string starts a statement whose end is not known: a WHERE may follow.
+		if at := slices.IndexFunc(words, func(word string) bool { return hasPrefixFold(word, "'DROP ") || hasPrefixFold(word, "'TRUNCATE ") }); at > 0 {
+			s.scan(lexer{strings.Trim(words[at], "'") + " x", Standard}, depth+1)
+		}
 	}
 }
 

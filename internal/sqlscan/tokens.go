@@ -64,7 +64,7 @@ func (t tokens) names() []string {
 		for end+1 < len(t) && t[end] == "." {
 			end += 2
 		}
-		names = append(names, strings.ToLower(strings.Trim(strings.Join(t[:end], ""), "\"`")))
+		names = append(names, strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(strings.Join(t[:end], ""), `"`, ""), "`", "")))
 		if t = t[end:]; !t.is(0, ",") {
 			break
 		}

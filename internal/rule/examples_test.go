@@ -1,0 +1,126 @@
+package rule_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"interlock/internal/hooktest"
+	"interlock/internal/rule"
+	"interlock/internal/verdict"
+)
+
+var (
+	update     = flag.Bool("update", false, "rewrite docs/rules.md")
+	toolCall   = regexp.MustCompile(`(?s)^([\w-]+) (\{".*\})$`)
+	backticked = regexp.MustCompile("`([^`]+)`")
+)
+
+func TestMain(m *testing.M) { os.Exit(hooktest.Main(m)) }
+
+// TestExamples sends every example, and every command that a rule offers
+// instead, to the real hook. None is ever run.
+func TestExamples(t *testing.T) {
+	for _, r := range rule.All() {
+		t.Run(r.ID, func(t *testing.T) {
+			t.Parallel()
+			w := worldOf(t, r)
+			tag, want := "["+r.ID+"]", "block"
+			if r.Class == verdict.Caution {
+				want = "warn"
+			}
+			for _, example := range r.Blocks {
+				if got := send(t, w, example); got.Verdict() != want || !strings.Contains(got.Output(), tag) {
+					t.Errorf("%s\ngot %s, want %s by this rule\n%s", example, got.Verdict(), want, got.Output())
+				}
+			}
+			passes := r.Passes
+			for _, offer := range backticked.FindAllStringSubmatch(r.Instead, -1) {
+				passes = append(passes, offer[1])
+			}
+			for _, example := range passes {
+				if got := send(t, w, example); got.Verdict() != "pass" && got.Verdict() != "warn" || strings.Contains(got.Output(), tag) {
+					t.Errorf("%s\ngot %s, want a pass\n%s", example, got.Verdict(), got.Output())
+				}
+			}
+		})
+	}
+}
+
+func worldOf(t *testing.T, r rule.Rule) *hooktest.World {
+	w := hooktest.New(t)
+	for name, text := range r.Files {
+		w.Write(name, text)
+	}
+	for name, target := range r.Links {
+		w.Link(name, target)
+	}
+	if r.Policy != "" {
+		w.Policy(r.Policy)
+	}
+	// What is made in the very tick that a session starts would count as its scratch.
+	hooktest.Tick()
+	return w
+}
+
+// send starts a session for each example, since a session is warned only once.
+func send(t *testing.T, w *hooktest.World, example string) hooktest.Result {
+	w.Session += "x"
+	parts := toolCall.FindStringSubmatch(example)
+	if parts == nil {
+		return w.Bash(example)
+	}
+	var input hooktest.Fields
+	if err := json.Unmarshal([]byte(parts[2]), &input); err != nil {
+		t.Fatalf("%s: %v", example, err)
+	}
+	return w.Pre(parts[1], input)
+}
+
+func TestCatalogueIsCurrent(t *testing.T) {
+	file, want := filepath.Join(hooktest.Root(), "docs", "rules.md"), catalogue(t)
+	if *update {
+		if err := os.WriteFile(file, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, _ := os.ReadFile(file); string(got) != want {
+		t.Error("docs/rules.md is stale; run: go test ./internal/rule -run Catalogue -update")
+	}
+}
+
+const catalogueHead = `# Built-in rules
+
+This page is generated from rules/. [Writing a rule](writing-rules.md) gives the format, and the command that refreshes it.
+
+| Class | Does | Lifted by |
+| --- | --- | --- |
+| catastrophic | blocks | nothing |
+| destructive, secret | blocks | a rule, an override, an allow path or a one-time grant |
+| caution | warns | an override |
+`
+
+func catalogue(t *testing.T) string {
+	var page strings.Builder
+	page.WriteString(catalogueHead)
+	cell := strings.NewReplacer("|", `\|`, "\n", " ", "{{GAP}}", "…", "{{HOME}}", "~", "{{PROJECT}}", ".").Replace
+	pack := ""
+	for _, r := range rule.All() {
+		if r.Pack != pack {
+			pack = r.Pack
+			text, err := os.ReadFile(filepath.Join(hooktest.Root(), "rules", pack+".toml"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			title, _, _ := strings.Cut(strings.TrimPrefix(string(text), "# "), "\n")
+			fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| Rule | Class | Example | Why | Instead |\n| --- | --- | --- | --- | --- |\n", pack, title)
+		}
+		fmt.Fprintf(&page, "| `%s` | %s | `` %s `` | %s | %s |\n", r.ID, r.Class, cell(r.Blocks[0]), cell(r.Reason), cell(r.Instead))
+	}
+	return page.String()
+}
