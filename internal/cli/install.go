@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/display"
+	"interlock/internal/harness"
+	"interlock/internal/install"
+)
+
+func init() { commands = append(commands, newInit, newInstall, newUninstall) }
+
+func newInit(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use: "init", Short: "Write a starter policy, unless there is a policy already",
+		Example: "  interlock init", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			places := a.places()
+			wrote, err := install.Starter(places.PolicyFile)
+			if err != nil {
+				return err
+			}
+			done := "Kept your policy:"
+			if wrote {
+				done = "Wrote a starter policy:"
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), done, display.Line(places.Tilde(places.PolicyFile)))
+			return nil
+		},
+	}
+}
+
+func newInstall(a *app) *cobra.Command {
+	var inProject bool
+	cmd := &cobra.Command{
+		Use: "install [HARNESS...]", Short: "Register the hooks with a coding agent, and test them",
+		Long: "Register the hooks with a coding agent, and test them. Other settings stay as they are.\n\n" +
+			"HARNESS is one of " + strings.Join(harness.Names(), ", ") + ".\n" +
+			"With none, it registers with Claude Code and with each other one that it finds.",
+		Example: "  interlock install\n  interlock install codex\n  interlock install claude-code --project",
+		Args:    cobra.ArbitraryArgs, ValidArgs: harness.Names(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			if len(names) == 0 {
+				for _, h := range harness.All() {
+					if h.Name == harness.ClaudeCode || install.Found(h, a.places().Home) {
+						names = append(names, h.Name)
+					}
+				}
+			}
+			targets, err := a.installTargets(names, inProject)
+			for _, t := range targets {
+				err = errors.Join(err, a.register(cmd.OutOrStdout(), t))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&inProject, "project", false, "guard only this project, through a settings file that git ignores")
+	return cmd
+}
+
+func (a *app) installTargets(names []string, inProject bool) ([]install.Target, error) {
+	project, err := a.project()
+	if err != nil && inProject {
+		return nil, err
+	}
+	var targets []install.Target
+	for _, name := range names {
+		h, err := harness.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		target := install.ForUser(h, a.places().Home)
+		if inProject {
+			target = install.ForProject(h, project)
+		}
+		targets = append(targets, target)
+	}
+	return targets, nil
+}
+
+func (a *app) register(out io.Writer, t install.Target) error {
+	places := a.places()
+	setup, err := install.Here(places)
+	if err != nil {
+		return err
+	}
+	changed, err := install.Add(t, setup)
+	if err != nil {
+		return err
+	}
+	done := "already registered"
+	if changed {
+		done = "registered"
+	}
+	fmt.Fprintf(out, "%s: %s in %s\n", t.Harness.Title, done, display.Line(places.Tilde(t.File)))
+	registration, err := install.Inspect(t)
+	if err != nil {
+		return err
+	}
+	dir, err := a.project()
+	if err != nil {
+		dir = "/"
+	}
+	var failed error
+	for _, answer := range registration.Probe(dir) {
+		shade := green
+		if !answer.Right {
+			shade, failed = red, fmt.Errorf("the hook for %s gave a wrong answer; run: interlock doctor", t.Harness.Title)
+		}
+		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("  test: %-9s %s  %s", answer.Command, shade.on(out, answer.Outcome), faint.on(out, answer.Said)), " "))
+	}
+	if registration.Untrusted(places.Home) {
+		fmt.Fprintln(out, " ", yellow.on(out, "Not guarded yet:"), "Codex silently skips hooks that it has not been told to trust.")
+		fmt.Fprintln(out, "  To finish,", install.TrustAdvice+".")
+	}
+	return failed
+}
+
+func newUninstall(a *app) *cobra.Command {
+	var inProject bool
+	cmd := &cobra.Command{
+		Use: "uninstall [HARNESS...]", Short: "Take the hooks out of the agents' settings",
+		Long: "Take out exactly what install put in. With no HARNESS and no --project, it does so\n" +
+			"everywhere, in other projects too. The policy, the log and the executables stay.",
+		Example: "  interlock uninstall\n  interlock uninstall codex\n  interlock uninstall --project",
+		Args:    cobra.ArbitraryArgs, ValidArgs: harness.Names(),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			everywhere := len(names) == 0 && !inProject
+			if len(names) == 0 {
+				names = harness.Names()
+			}
+			targets, err := a.installTargets(names, inProject)
+			if err != nil {
+				return err
+			}
+			if everywhere {
+				here, _ := a.installTargets(names, true)
+				targets = slices.Concat(targets, here, install.Recorded(a.places().StateDir))
+			}
+			return a.unregister(cmd.OutOrStdout(), targets)
+		},
+	}
+	cmd.Flags().BoolVar(&inProject, "project", false, "only from this project")
+	return cmd
+}
+
+func (a *app) unregister(out io.Writer, targets []install.Target) (failed error) {
+	places, seen, count := a.places(), map[string]bool{}, 0
+	for _, t := range targets {
+		if seen[t.File] {
+			continue
+		}
+		seen[t.File] = true
+		removed, err := install.Remove(t, places.StateDir)
+		if failed = errors.Join(failed, err); removed {
+			count++
+			fmt.Fprintf(out, "%s: removed from %s\n", t.Harness.Title, display.Line(places.Tilde(t.File)))
+		}
+	}
+	if count == 0 && failed == nil {
+		fmt.Fprintln(out, "Nothing to remove: interlock is not registered there.")
+	}
+	return failed
+}

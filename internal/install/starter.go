@@ -1,0 +1,19 @@
+package install
+
+import (
+	_ "embed"
+
+	"interlock/internal/host"
+)
+
+//go:embed starter.toml
+var starterPolicy string
+
+// Starter writes the starter policy, unless anything lies at file already, and
+// reports whether it did.
+func Starter(file string) (bool, error) {
+	if host.Exists(file) {
+		return false, nil
+	}
+	return true, write(file, starterPolicy)
+}
