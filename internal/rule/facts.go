@@ -5,10 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"interlock/internal/argv"
-	"interlock/internal/host"
 	"interlock/internal/mark"
 )
 
@@ -80,76 +78,6 @@ func (c *command) isWrappedBy(programs string) bool {
 		}
 	}
 	return c.step.Remote != "" && c.step.WrappedBy == nil
-}
-
-// targetsTests reports that a setting, a flag or a name says "test", or that the
-// database is a throwaway, and that none says "production".
-func (c *command) targetsTests() bool {
-	testing := false
-	for _, clue := range c.clues() {
-		name, value, assigned := strings.Cut(clue, "=")
-		if !assigned || strings.Contains(name, "://") {
-			name, value = "", clue
-		}
-		if fitsWord(name, "*user*|*pass*|*pwd|*token|*key|*secret|path|--name|--seeder|--class") {
-			continue
-		}
-		if !mark.Known(value) && saysTest(c.variables()) {
-			value = "test"
-		}
-		value = value[strings.LastIndex(value, "@")+1:]
-		file := path.Clean(strings.TrimPrefix(strings.TrimPrefix(value, "file:"), "sqlite:"))
-		isTest := saysTest(value) || strings.Contains(value, ":memory:") ||
-			path.IsAbs(file) && fitsWord(file, "*.db|*.sqlite*|*.duckdb") && c.isScratch(file)
-		if says(value, "prod production live prd") || !isTest && fitsWord(name, "database_url|db_url") {
-			return false
-		}
-		testing = testing || isTest
-	}
-	return testing
-}
-
-// isScratch tells a file in a temporary folder from one in a project that lies there.
-func (c *command) isScratch(file string) bool {
-	return host.TemporaryFolder(file) != "" && !host.Within(file, c.step.Dir) && strings.Count(strings.TrimPrefix(file, host.TemporaryFolder(file)), "/") <= 2
-}
-
-// clues are the words that may say which database is meant. Those of wrappers
-// count, as in `dotenv -e .env.test`; SQL, scripts, tasks and users do not.
-func (c *command) clues() []string {
-	clues := slices.Clone(c.step.Env)
-	for step, inner := c.step, 0; step != nil; step, inner = step.WrappedBy, len(step.Args) {
-		for i := 1; i < len(step.Args)-inner; i++ {
-			word := step.Args[i]
-			isTask := strings.Contains(word, ":") && !strings.ContainsAny(word, "/=") && word != ":memory:"
-			if !isTask && !strings.ContainsAny(word, " \t\n(") && !fitsWord(word, "*.sql|*.js|*.dump|*.py|-u*|-p*") &&
-				!fitsWord(step.Args[i-1], "-u|--user*|--password|-a|--name") {
-				clues = append(clues, word)
-			}
-		}
-	}
-	return clues
-}
-
-// variables lists the names of the variables that the command's source uses.
-func (c *command) variables() string {
-	var names []string
-	for _, after := range strings.Split(c.step.Pipeline, "$")[1:] {
-		name, _, _ := strings.Cut(after, " ")
-		names = append(names, name)
-	}
-	return strings.Join(names, " ")
-}
-
-func saysTest(text string) bool { return says(text, "test tests testing testdb e2e") }
-
-func says(text, words string) bool {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && r != '2' }) {
-		if argv.OneOf(word, words) {
-			return true
-		}
-	}
-	return false
 }
 
 // followsStashApply reports that the last `git stash` that must have succeeded
