@@ -129,6 +129,7 @@ func TestTools(t *testing.T) {
 		{"codex", "shell", `{"command":["bash","-lc","ls"],"workdir":"/srv"}`, "shell:Bash argv=[bash -lc ls] dir=/srv"},
 		{"codex", "update_plan", `{}`, "bookkeeping:TodoWrite"},
 		{"gemini", "web_fetch", `{"prompt":"Compare (HTTPS://a.example/x), and http://b.example."}`, "fetch:WebFetch [HTTPS://a.example/x http://b.example]"},
+		{"gemini", "grep_search", `{"pattern":"a(","fixed_strings":true,"case_sensitive":true}`, `search:Grep [.] {a\(  false false}`},
 		{"gemini", "read_many_files", `{"include":[".env","b"]}`, "read:Read [.env b]"},
 		{"copilot", "bash", `"{\"command\":\"ls\"}"`, "shell:Bash ls"},
 		{"copilot", "rg", `{"pattern":"k","paths":["a","b"],"output_mode":"content"}`, "search:Grep [a b] {k  false false}"},

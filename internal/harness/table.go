@@ -46,7 +46,7 @@ var table = [...]Harness{
 			{"view_image", "Read"}, {"web_search", "WebSearch"},
 			{"spawn_agent", "Agent"}, {"collaborationspawn_agent", "Agent"},
 			{"wait_agent", "TaskOutput"}, {"collaborationwait_agent", "TaskOutput"}, {"close_agent", "TaskStop"},
-			{"list_agents", "TaskList"}, {"collaborationlist_agents", "TaskList"},
+			{"list_agents", "TaskList"}, {"collaborationlist_agents", "TaskList"}, {"list_agent_models", "TaskList"},
 			{"send_input", "SendMessage"}, {"collaborationsend_message", "SendMessage"},
 			{"update_plan", "TodoWrite"}, {"request_user_input", "AskUserQuestion"}, {"tool_search", "ToolSearch"},
 			{"list_mcp_resources", "ListMcpResourcesTool"}, {"list_mcp_resource_templates", "ListMcpResourcesTool"},
@@ -93,6 +93,8 @@ var table = [...]Harness{
 			{"report_intent", "TodoWrite"}, {"update_todo", "TodoWrite"}, {"ask_user", "AskUserQuestion"},
 			{"task_complete", "StructuredOutput"}, {"exit_plan_mode", "ExitPlanMode"},
 			{"fetch_copilot_cli_documentation", "ToolSearch"},
+			// These two reach only the session's own to-do list and history.
+			{"sql", "TodoWrite"}, {"session_store_sql", "TodoRead"},
 		},
 		keys: keys{
 			file: "path", content: "file_text", old: "old_str", new: "new_str",

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ var bookkeeping = []string{
 	"TodoWrite", "TodoRead", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskOutput", "TaskStop",
 	"AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ToolSearch", "BashOutput", "KillShell", "KillBash",
 	"SendMessage", "SendUserMessage", "ListAgents", "StructuredOutput", "CronList", "ScheduleWakeup", "Sleep",
-	"ListMcpResourcesTool", "ReadMcpResourceTool", "WaitForMcpServers", "LSP",
+	"ListMcpResourcesTool", "ReadMcpResourceTool", "WaitForMcpServers", "ReportFindings", "LSP",
 }
 
 // readTool fills in what the tool of an event does.
@@ -153,15 +154,25 @@ func (h *Harness) readLook(c *call.Call, in object) {
 	case "Glob":
 		c.Kind, c.Paths = call.List, h.searched(in)
 	case "Grep":
-		c.Kind, c.Paths = call.Search, h.searched(in)
-		c.Query = call.Query{Pattern: in.text("pattern"), Glob: in.text(h.keys.glob), IgnoreCase: in.flag("-i")}
-		switch h.Name {
-		case ClaudeCode, Copilot:
-			c.Query.NamesOnly = in.text("output_mode") != "content"
-		case Gemini:
-			c.Query.NamesOnly, c.Query.IgnoreCase = in.flag("names_only"), !in.flag("case_sensitive")
-		}
+		c.Kind, c.Paths, c.Query = call.Search, h.searched(in), h.query(in)
 	}
+}
+
+func (h *Harness) query(in object) call.Query {
+	q := call.Query{Pattern: in.text("pattern"), Glob: in.text(h.keys.glob), IgnoreCase: in.flag("-i")}
+	switch h.Name {
+	case ClaudeCode, Copilot:
+		q.NamesOnly = in.text("output_mode") != "content"
+	case Gemini:
+		q.NamesOnly, q.IgnoreCase = in.flag("names_only"), !in.flag("case_sensitive")
+	}
+	if in.flag("fixed_strings") {
+		q.Pattern = regexp.QuoteMeta(q.Pattern)
+	}
+	if in.flag("multiline") {
+		q.Pattern = "" // a match that spans lines can show any of them
+	}
+	return q
 }
 
 func (h *Harness) searched(in object) []string {
