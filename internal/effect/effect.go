@@ -2,6 +2,11 @@
 // judge. Its strings may hold marks for what cannot be known beforehand.
 package effect
 
+import "errors"
+
+// ErrForkBomb is the Fault of a Run that multiplies without end.
+var ErrForkBomb = errors.New("fork bomb")
+
 // Op is a kind of effect.
 type Op int
 
@@ -16,6 +21,7 @@ const (
 	Discard           // has git throw away uncommitted work; see Git
 	Save              // has git keep uncommitted work; see Git
 	Restore           // has git bring stashed work back
+	Tend              // has git change the repository in some other way
 	Push              // sends commits to a remote, for real; see Git
 	Contact           // talks to Host
 	Run               // runs Text, code that cannot be seen
@@ -23,7 +29,7 @@ const (
 
 func (op Op) String() string {
 	return [...]string{"reads", "searches", "writes", "deletes", "moves", "changes the permissions of",
-		"discards work in", "saves work in", "restores work in", "pushes from", "contacts", "runs"}[op]
+		"discards work in", "saves work in", "restores work in", "changes the repository in", "pushes from", "contacts", "runs"}[op]
 }
 
 // Changes reports whether the effect alters what lies at its Path.
@@ -49,6 +55,8 @@ type Effect struct {
 	Path, Named string
 	// To is where a Move, or a Read that copies, puts the content.
 	To string
+	// KeepsNames is set when a copy has the same names as what it is made from.
+	KeepsNames bool
 	// Recursive takes in all that lies under Path.
 	Recursive bool
 	// Glob is the absolute wildcard that Path came from.
@@ -70,7 +78,10 @@ type Effect struct {
 	// SkipsIgnored is set when the effect leaves out what git ignores.
 	SkipsIgnored bool
 
-	// Host has no user and no port.
+	// Fault is why a Run could not be followed, if something went wrong.
+	Fault error
+
+	// Host has no user and no port. On a Read it is where the content is sent.
 	Host string
 	Git  *Git
 }
@@ -109,6 +120,8 @@ const (
 	UntrackedFolders
 	Repositories
 	Submodules
+	// OnlySubmodules leaves the repository's own files out.
+	OnlySubmodules
 
 	Tracked = Staged | Unstaged
 )

@@ -42,6 +42,8 @@ type Step struct {
 	WrappedBy *Step
 	// Builtin marks the shell's own housekeeping: cd, export, test, true.
 	Builtin bool
+	// Inline marks an interpreter that is handed code, not a file.
+	Inline bool
 	// After lists the steps that must have succeeded for this one to run.
 	After *History
 	Origin
@@ -54,6 +56,10 @@ type Origin struct {
 	// Remote names the host or container that it runs on, where local facts do
 	// not apply.
 	Remote string
+	// Conditional is set under a test whose answer cannot be known.
+	Conditional bool
+	// Scanned is set for what was only spotted in Python, Node, Ruby or Perl.
+	Scanned bool
 }
 
 // Program is the name of the step's program, without its folder.

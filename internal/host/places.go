@@ -49,6 +49,12 @@ func Find(policyFile, stateDir string) Places {
 // set a hook's HOME, but not the account's.
 func (p Places) Homes() []string { return []string{Real(p.Home), Real(AccountHome())} }
 
+// BinDir is the folder that the running executable was installed in.
+func (Places) BinDir() string {
+	self, _ := os.Executable()
+	return filepath.Dir(self)
+}
+
 // Tilde shortens a path under the home folder, for people to read.
 func (p Places) Tilde(path string) string {
 	if p.Home != "/" && Within(path, p.Home) {

@@ -21,6 +21,8 @@ const (
 	Download = "\U00100003"
 	// Decoded stands for text that was hidden in an encoding.
 	Decoded = "\U00100004"
+	// MaybeTemp stands for a temporary folder, or for nothing: a TMPDIR that the hook lacks.
+	MaybeTemp = "\U00100005"
 )
 
 const (
@@ -58,6 +60,19 @@ func Index(text string) int { return strings.IndexByte(text, leadByte) }
 // Bounded reports whether text holds no mark but Opaque, so that as a path it
 // lies in a known place.
 func Bounded(text string) bool { return Known(text) || Known(strings.ReplaceAll(text, Opaque, "")) }
+
+// IfEmpty is text with everything left out that may be empty.
+func IfEmpty(text string) string {
+	if Known(text) {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if r >= first && string(r) != Opaque {
+			return -1
+		}
+		return r
+	}, text)
+}
 
 // Blur is unknown text that is made from the given texts and so keeps the marks
 // that say where they came from.

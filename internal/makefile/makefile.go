@@ -1,0 +1,205 @@
+// Package makefile reads the plain rules of a Makefile, without running make.
+// What only make could work out, such as a function call, is a mark.
+package makefile
+
+import (
+	"slices"
+	"strings"
+
+	"interlock/internal/argv"
+	"interlock/internal/mark"
+)
+
+// Line is one line of a recipe, ready for a shell.
+type Line struct {
+	Text string
+	// Conditional is set inside ifeq and its kin, which are not evaluated.
+	Conditional bool
+}
+
+type rule struct {
+	prerequisites []string
+	recipe        []Line
+}
+
+type makefile struct {
+	variables, overrides map[string]string
+	rules                map[string]*rule
+	firstGoal            string
+	// budget bounds expansion, since variables can refer to themselves.
+	budget int
+}
+
+// Recipes lists the lines that making goals would run, in order. With no goals
+// it takes the default one. Overrides are the variables on make's command line.
+func Recipes(text string, goals []string, overrides map[string]string) []Line {
+	m := makefile{rules: map[string]*rule{}, overrides: overrides, budget: 4 << 20,
+		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "c++", "AR": "ar", "SHELL": "sh"}}
+	m.read(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text))
+	if len(goals) == 0 {
+		goals = []string{m.firstGoal}
+		if goal, set := m.variables[".DEFAULT_GOAL"]; set {
+			goals = []string{m.expand(goal, 0)}
+		}
+	}
+	var lines []Line
+	for _, goal := range goals {
+		lines = m.build(lines, goal, 0)
+	}
+	if _, oneShell := m.rules[".ONESHELL"]; oneShell && len(lines) > 0 {
+		var script strings.Builder
+		for _, line := range lines {
+			script.WriteString(line.Text + "\n")
+		}
+		return []Line{{Text: script.String()}}
+	}
+	return lines
+}
+
+const maxDepth = 50
+
+func (m *makefile) build(lines []Line, goal string, depth int) []Line {
+	r := m.rules[goal]
+	if r == nil || depth > maxDepth {
+		return lines
+	}
+	delete(m.rules, goal) // each is made once
+	for _, prerequisite := range r.prerequisites {
+		lines = m.build(lines, prerequisite, depth+1)
+	}
+	m.variables["@"], m.variables["^"] = goal, strings.Join(r.prerequisites, " ")
+	m.variables["<"], _, _ = strings.Cut(m.variables["^"], " ")
+	for _, line := range r.recipe {
+		lines = append(lines, Line{strings.TrimLeft(m.expand(line.Text, 0), "@-+ \t"), line.Conditional})
+	}
+	return lines
+}
+
+func (m *makefile) read(text string) {
+	var current []*rule
+	conditions, defining := 0, false
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		if !defining && strings.HasPrefix(line, "\t") && current != nil {
+			for _, r := range current {
+				r.recipe = append(r.recipe, Line{line, conditions > 0})
+			}
+			continue
+		}
+		line, _, _ = strings.Cut(line, "#")
+		keyword, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		equals, colon := strings.IndexByte(line, '='), strings.IndexByte(line, ':')
+		switch {
+		case keyword == "define" || defining:
+			if defining = keyword != "endef"; keyword == "define" {
+				m.variables[strings.Trim(rest, " :=")] = mark.Unknown
+			}
+		case argv.OneOf(keyword, "ifeq ifneq ifdef ifndef"):
+			conditions++
+		case keyword == "endif":
+			conditions--
+		case equals > 0 && (colon < 0 || colon >= equals-2):
+			m.assign(line[:equals], strings.TrimSpace(line[equals+1:]))
+			current = nil
+		case colon > 0:
+			current = m.addRule(line[:colon], strings.TrimLeft(line[colon:], ":"), conditions > 0)
+		}
+	}
+}
+
+func (m *makefile) assign(left, value string) {
+	words := strings.Fields(strings.TrimRight(left, ":+?!"))
+	if len(words) == 0 {
+		return
+	}
+	name := words[len(words)-1]
+	old, set := m.variables[name]
+	switch left[len(left)-1] {
+	case ':':
+		value = m.expand(value, 0)
+	case '+':
+		value = strings.TrimSpace(old + " " + value)
+	case '!':
+		value = mark.Unknown
+	case '?':
+		if set {
+			return
+		}
+	}
+	m.variables[name] = value
+}
+
+func (m *makefile) addRule(targets, rest string, conditional bool) []*rule {
+	prerequisites, recipe, hasRecipe := strings.Cut(rest, ";")
+	needed := slices.DeleteFunc(strings.Fields(m.expand(prerequisites, 0)), func(word string) bool { return word == "|" })
+	rules := []*rule{}
+	names := strings.Fields(m.expand(targets, 0))
+	for _, target := range names[:min(len(names), maxDepth)] {
+		if m.rules[target] == nil {
+			m.rules[target] = &rule{}
+		}
+		r := m.rules[target]
+		if r.prerequisites = append(r.prerequisites, needed...); hasRecipe {
+			r.recipe = append(r.recipe, Line{recipe, conditional})
+		}
+		if m.firstGoal == "" && target[0] != '.' && !strings.Contains(target, "%") {
+			m.firstGoal = target
+		}
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+func (m *makefile) expand(text string, depth int) string {
+	if m.budget -= len(text) + 1; m.budget < 0 || depth > maxDepth {
+		return mark.Unknown
+	}
+	var out strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, "$")
+		if out.WriteString(before); rest == "" {
+			return out.String()
+		}
+		name, end := rest[:1], 1
+		if name == "(" || name == "{" {
+			end = closing(rest)
+			name = strings.TrimRight(rest[1:end], ")}")
+		}
+		out.WriteString(m.value(name, depth))
+		text = rest[end:]
+	}
+}
+
+// closing is the index just past the bracket that closes text's first.
+func closing(text string) int {
+	open := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '(', '{':
+			open++
+		case ')', '}':
+			if open--; open == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}
+
+func (m *makefile) value(name string, depth int) string {
+	value, set := m.overrides[name]
+	if !set {
+		value, set = m.variables[name]
+	}
+	switch {
+	case set:
+		return m.expand(value, depth+1)
+	case name == "$":
+		return "$"
+	case name == "shell pwd":
+		return m.overrides["CURDIR"]
+	case strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") == "":
+		return "${" + name + "}" // make takes it from the environment
+	}
+	return mark.Unknown
+}

@@ -1,0 +1,148 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// parse reads text as bash, or else as zsh. With a syntax error it still
+// returns the statements before it, which a shell would run.
+func parse(text string) ([]*syntax.Stmt, error) {
+	if len(text) > MaxText {
+		return nil, ErrTooLong
+	}
+	stmts, err := parseAs(syntax.LangBash, text)
+	if _, ok := errors.AsType[*SyntaxError](err); ok {
+		if zsh, zshErr := parseAs(syntax.LangZsh, text); zshErr == nil {
+			return zsh, nil
+		}
+	}
+	return stmts, err
+}
+
+func parseAs(language syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
+	guard := &parseGuard{text: strings.NewReader(text)}
+	file, err := syntax.NewParser(syntax.Variant(language)).Parse(guard, "")
+	if guard.err != nil {
+		return nil, guard.err
+	}
+	if err == nil {
+		if len(text) > 2*maxDepth && tooDeep(file) {
+			return nil, errTooDeep
+		}
+		return file.Stmts, nil
+	}
+	fault := &SyntaxError{Line: 1, Column: 1, Problem: err.Error()}
+	if cause, ok := errors.AsType[syntax.ParseError](err); ok {
+		fault = &SyntaxError{cause.Pos.Line(), cause.Pos.Col(), cause.Text}
+	} else if cause, ok := errors.AsType[syntax.LangError](err); ok {
+		fault = &SyntaxError{cause.Pos.Line(), cause.Pos.Col(), cause.Feature + " is not bash"}
+	}
+	// The last statement may be the broken one, with parts missing.
+	return file.Stmts[:max(0, len(file.Stmts)-1)], fault
+}
+
+// parseGuard feeds the parser, which has no limits of its own, and cuts it off
+// when its stack or its tree has grown too large. Counting brackets beforehand
+// could not tell code from the text of a heredoc.
+type parseGuard struct {
+	text      io.Reader
+	reads     int
+	allocated uint64
+	err       error
+}
+
+func (g *parseGuard) Read(buffer []byte) (int, error) {
+	// The parser reads a kilobyte at a time.
+	const stackEvery, memoryEvery, mostFrames = 4, 128, 10_000
+	g.reads++
+	var frame [1]uintptr
+	if g.reads%stackEvery == 0 && runtime.Callers(mostFrames, frame[:]) > 0 {
+		g.err = errTooDeep
+	}
+	if g.reads%memoryEvery == stackEvery*8 {
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		if g.allocated == 0 {
+			g.allocated = memory.TotalAlloc
+		} else if memory.TotalAlloc-g.allocated > maxBytes {
+			g.err = errTooLarge
+		}
+	}
+	if g.err != nil {
+		return 0, g.err
+	}
+	return g.text.Read(buffer)
+}
+
+func tooDeep(file *syntax.File) (deep bool) {
+	depths := []int{0}
+	walk(file, func(node syntax.Node) bool {
+		if node == nil {
+			depths = depths[:len(depths)-1]
+			return true
+		}
+		depth := depths[len(depths)-1]
+		if nests(node) {
+			depth++
+		}
+		if deep = deep || depth > maxDepth; !deep {
+			depths = append(depths, depth)
+		}
+		return !deep
+	})
+	return deep
+}
+
+func nests(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Stmt:
+		_, isIf := node.Cmd.(*syntax.IfClause) // counted here, so that elif is no level
+		return isIf
+	case *syntax.Subshell, *syntax.Block, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause,
+		*syntax.TimeClause, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ParamExp, *syntax.ArithmExp,
+		*syntax.ParenArithm, *syntax.UnaryArithm, *syntax.BinaryArithm,
+		*syntax.ParenTest, *syntax.UnaryTest, *syntax.BinaryTest:
+		return true
+	}
+	return false
+}
+
+// walk is syntax.Walk, which leaves out the operands of ${name:offset:length}.
+func walk(root syntax.Node, visit func(syntax.Node) bool) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if !visit(node) {
+			return false
+		}
+		if param, ok := node.(*syntax.ParamExp); ok && param.Slice != nil {
+			for _, operand := range []syntax.ArithmExpr{param.Slice.Offset, param.Slice.Length} {
+				if operand != nil {
+					walk(operand, visit)
+				}
+			}
+		}
+		return true
+	})
+}
+
+// isArgv reports whether stmts are one simple command of literal words.
+func isArgv(stmts []*syntax.Stmt) bool {
+	if len(stmts) != 1 {
+		return false
+	}
+	stmt := stmts[0]
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || stmt.Negated || stmt.Background || stmt.Disown || len(stmt.Redirs)+len(call.Assigns) > 0 {
+		return false
+	}
+	for _, word := range call.Args {
+		if !isLiteral(word) {
+			return false
+		}
+	}
+	return true
+}

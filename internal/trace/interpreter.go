@@ -1,0 +1,148 @@
+package trace
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"interlock/internal/argv"
+	"interlock/internal/effect"
+	"interlock/internal/inline"
+	"interlock/internal/mark"
+	"interlock/internal/shell"
+)
+
+func python(r *run) {
+	// Everything after the value of -c or -m belongs to the code.
+	words := r.cmd.Args[1:]
+	for end := 1; end <= len(words); end++ {
+		r.args = argv.Spec("-c= -m= -W= -X=").Leading(words[:end])
+		if module := r.args.Value("-m"); module != "" {
+			r.runArgs(append([]string{module}, words[end:]...))
+			r.step.Wrapper = false
+			return
+		}
+		if r.args.Value("-c") != "" || len(r.args.Operands) > 0 {
+			r.args.Operands = words[end-len(r.args.Operands):]
+			break
+		}
+	}
+	r.interpret("python", r.values("-c"))
+}
+
+func node(r *run) {
+	r.args = argv.Spec("-e,--eval,-p,--print,-pe= -r,--require,--import,--loader= --input-type= --env-file=").Leading(r.cmd.Args[1:])
+	r.interpret("node", r.values("-e"))
+}
+
+func deno(r *run) {
+	switch script := r.args.Operand(0); {
+	case slices.Contains(r.cmd.Args, "eval"):
+		r.interpret("node", []string{script})
+	case strings.HasPrefix(script, "http"):
+		r.contact(script)
+		r.unseen(mark.Download, nil)
+	default:
+		r.interpret("node", nil)
+	}
+}
+
+func rubyOrPerl(r *run) {
+	r.args = argv.Spec("-e,-E= -i? -I= -r= -M? -m? -F? -C? -x?").Leading(r.cmd.Args[1:])
+	code := r.values("-e")
+	r.interpret(r.name, code)
+	switch files := r.args.Operands; {
+	case len(code) == 0:
+	case r.has("-i"):
+		r.editAll(files, strings.Join(code, "\n"))
+	case r.has("-n -p"):
+		r.result.Output = mark.Blur(r.inputs(files))
+	}
+}
+
+func php(r *run) {
+	r.args = argv.Spec("-r= -d= -c= -S= -t=").Leading(r.cmd.Args[1:])
+	r.interpret("", r.values("-r"))
+}
+
+// foreign is an interpreter whose language we cannot read at all.
+func foreign(r *run) {
+	r.step.Inline = true
+	r.unseen(mark.Blur(r.cmd.Stdin), nil)
+}
+
+// interpret follows code that is given in flags, on standard input or in a file.
+func (r *run) interpret(language string, given []string) {
+	r.obscured = true
+	inner, script := r.cmd.With(r.cmd.Args...), r.args.Operand(0)
+	code := r.spelledOut(strings.Join(given, "\n"))
+	switch {
+	case len(given) > 0:
+		r.step.Inline = true
+		r.result.Output = mark.Blur(r.cmd.Stdin)
+	case script == "" || isStdin(script):
+		code = r.spelledOut(r.cmd.Stdin)
+		r.step.Inline = code != ""
+	default:
+		// Rules know tools such as manage.py and artisan by the script's own name.
+		if inner.Script == "" || inner.Script != r.target(effect.Run, script, true).Path {
+			r.begin(r.cmd.With(r.args.Operands...))
+		}
+		r.result.Output = mark.Blur(r.cmd.Stdin)
+		if strings.Contains(script, "node_modules/") || !mark.Known(script) || r.isFolder(script) {
+			return
+		}
+		var file string
+		if code, file, _ = r.code(script); file != "" {
+			inner.Script, inner.Scanned = file, true
+		}
+	}
+	if !mark.Known(code) && strings.TrimSpace(mark.IfEmpty(code)) == "" {
+		r.unseen(code, nil)
+		return
+	}
+	if language == "" {
+		return
+	}
+	for _, action := range inline.Scan(language, code) {
+		r.act(inner, action)
+	}
+}
+
+// act traces one thing that was spotted in an interpreter's code, as a step of its own.
+func (r *run) act(c *shell.Command, action inline.Action) {
+	switch action.Op {
+	case inline.Shell:
+		// The mark makes text that does not parse unseen, and no fault of the call's.
+		r.Show(c.Spawn(shell.Script{Text: action.Args[0] + "\n#" + mark.Opaque}).Output)
+		return
+	case inline.Exec:
+		args := slices.Clone(action.Args)
+		for i := range args {
+			args[i] = r.homePath(args[i])
+		}
+		r.Show(c.With(args...).Run().Output)
+		return
+	case inline.ForkBomb:
+		r.ForkBomb(c)
+		return
+	case inline.EvalDownload:
+		r.Unseen(c, mark.Download, nil)
+		return
+	}
+	step, word := r.begin(c.With()), r.homePath(action.Args[0])
+	step.step.Label = path.Base(c.Args[0]) + " code on " + action.Args[0]
+	switch action.Op {
+	case inline.Read:
+		// A program that loads its settings uses them; one-liners are for looking.
+		if content := step.read(word); !c.Scanned {
+			r.Show(content)
+		}
+	case inline.Write:
+		step.write(word, effect.Replace, mark.Unknown)
+	case inline.Append:
+		step.write(word, effect.Append, mark.Unknown)
+	default:
+		step.remove(word, action.Op == inline.DeleteTree)
+	}
+}

@@ -1,0 +1,261 @@
+package trace
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"interlock/internal/argv"
+	"interlock/internal/effect"
+	"interlock/internal/host"
+	"interlock/internal/mark"
+)
+
+const (
+	curlFlags argv.Spec = "-o,--output= -O,--remote-name --output-dir= -d,--data,--data-binary,--data-ascii,--data-urlencode,--json= " +
+		"--data-raw,--form-string= -F,--form= -T,--upload-file= -H,--header= -X,--request= -u,--user= -A,--user-agent= -b,--cookie= " +
+		"-c,--cookie-jar= -D,--dump-header= -e,--referer= -m,--max-time= -w,--write-out= -x,--proxy= -K,--config= -E,--cert= -r,--range= " +
+		"-C= --key= --cacert= --url= --resolve= --retry= --retry-delay= --connect-timeout= --max-redirs= --proto= --unix-socket= " +
+		"--limit-rate= --netrc --netrc-file= --oauth2-bearer= --noproxy="
+	wgetFlags argv.Spec = "-O,--output-document= -P,--directory-prefix= -o,-a,--output-file= --post-data,--body-data= --post-file,--body-file= " +
+		"--method= --header= -T,--timeout= -t,--tries= -U,--user-agent= -i,--input-file= -e= --user= --password= --spider"
+	rsyncFlags argv.Spec = "-r,-a,--recursive,--archive -n,--dry-run -e,--rsh= --exclude= --include= --exclude-from= -f,--filter= " +
+		"--delete,--del,--delete-before,--delete-during,--delete-delay,--delete-after --delete-excluded --remove-source-files " +
+		"--files-from= --rsync-path= --link-dest= --chmod= --chown= --port= --backup-dir= -b,--backup --list-only"
+	sshFlags argv.Spec = "-i= -p= -l= -o= -F= -J= -L= -R= -D= -W= -b= -c= -E= -e= -I= -m= -O= -Q= -S= -w= -B= -M?"
+)
+
+// send marks text as going to the hosts in addresses.
+func (r *run) send(addresses []string, text string) {
+	to := "another host"
+	for _, address := range addresses {
+		if !strings.HasPrefix(address, "file:") {
+			to = cmp.Or(r.contact(address), to)
+			text += address
+		}
+	}
+	r.expose(text, "", to)
+}
+
+// attached is a value, with the file that it names after "@" or "<" read in.
+func (r *run) attached(value string) string {
+	if at := strings.IndexAny(value, "@<"); at == 0 || at > 0 && !strings.ContainsAny(value[:at-1], `="{ `) {
+		name, _, _ := strings.Cut(value[at+1:], ";")
+		return r.read(r.homePath(name))
+	}
+	return value
+}
+
+func curl(r *run) {
+	addresses := slices.Concat(r.args.Operands, r.values("--url"))
+	sent := strings.Join(r.values("--data-raw"), "")
+	for _, value := range r.values("-d -F") {
+		sent += r.attached(value)
+	}
+	for _, file := range r.values("-T") {
+		sent += r.read(file)
+	}
+	r.send(addresses, sent)
+	r.step.Stdin = r.spelledOut(r.cmd.Stdin)
+	r.step.ReadOnly = r.step.ReadOnly && argv.OneOf(cmp.Or(strings.ToUpper(r.args.Value("-X")), "GET"), "GET HEAD")
+	r.result.Output = mark.Download
+	outputs := r.values("-o")
+	for _, address := range addresses {
+		if file, ok := strings.CutPrefix(address, "file://"); ok {
+			r.result.Output = r.read(file)
+		}
+		if r.has("-O") {
+			outputs = append(outputs, remoteName(address))
+		}
+	}
+	r.save(r.args.Value("--output-dir"), outputs)
+	for _, file := range r.values("-c -D") {
+		if file != "-" {
+			r.write(file, effect.Replace, mark.Unknown)
+		}
+	}
+}
+
+func remoteName(address string) string {
+	address, _, _ = strings.Cut(address, "?")
+	return path.Base(address)
+}
+
+// save puts what was fetched into files, where "-" is the output.
+func (r *run) save(dir string, files []string) {
+	fetched := r.result.Output
+	for _, file := range files {
+		if file == "-" {
+			continue
+		}
+		if dir != "" {
+			file = dir + "/" + file
+		}
+		r.write(file, effect.Replace, fetched)
+		r.result.Output = mark.Unknown
+	}
+}
+
+func wget(r *run) {
+	sent := strings.Join(r.values("--post-data"), "")
+	for _, file := range r.values("--post-file -i") {
+		sent += r.read(file)
+	}
+	r.send(r.args.Operands, sent)
+	r.result.Output = mark.Download
+	if r.has("-O --spider") {
+		r.save("", r.values("-O"))
+		return
+	}
+	for _, address := range r.args.Operands {
+		r.write(path.Join(r.args.Value("-P"), remoteName(address)), effect.Create, mark.Download)
+	}
+}
+
+func httpie(r *run) {
+	words := r.args.Operands
+	if len(words) > 1 && words[0] == strings.ToUpper(words[0]) {
+		words = words[1:]
+	}
+	sent := r.cmd.Stdin
+	for _, item := range words[min(1, len(words)):] {
+		sent += r.attached(item)
+	}
+	r.send(words[:min(1, len(words))], sent)
+	r.result.Output = mark.Download
+}
+
+func socket(r *run) {
+	r.send(r.args.Operands[:min(1, len(r.args.Operands))], r.cmd.Stdin)
+	r.result.Output = mark.Download
+}
+
+func lookUpHosts(r *run) { r.send(r.args.Operands, "") }
+
+// forge describes gh and glab, which publish what they are given.
+func forge(r *run) {
+	sent := r.cmd.Stdin + strings.Join(r.values("-b"), "")
+	for _, value := range r.values("-F --input") {
+		if strings.Contains(value, "=") {
+			sent += r.attached(value)
+		} else {
+			sent += r.read(value)
+		}
+	}
+	if command := r.args.Operand(0) + "+" + r.args.Operand(1); argv.OneOf(command, "gist+create snippet+create release+upload release+create") {
+		sent += r.inputs(r.args.From(2))
+	}
+	// A secret store and a login are where secrets belong.
+	if !argv.OneOf(r.args.Operand(0), "secret auth") {
+		r.expose(sent, "", "a code forge")
+	}
+	r.obscured = true
+	if r.args.Operand(0) == "api" {
+		r.result.Output = mark.Download
+	}
+}
+
+func ssh(r *run) {
+	first := sshFlags.Leading(r.cmd.Args[1:])
+	if len(first.Operands) == 0 {
+		return
+	}
+	command := strings.Join(sshFlags.Leading(first.From(1)).Operands, " ")
+	for _, jumps := range first.Values("-J") {
+		r.send(strings.Split(jumps, ","), "")
+	}
+	r.elsewhere(r.contact(first.Operand(0)), remoteHome)
+	r.expose(command, "", r.cmd.Remote)
+	wasShellForm := r.trace.ShellForm
+	if command == "" {
+		command, r.cmd.Stdin = r.cmd.Stdin, ""
+	}
+	r.runText(command)
+	r.step.Wrapper, r.trace.ShellForm = false, wasShellForm
+}
+
+// inContainer describes `docker exec` and `kubectl exec`.
+func inContainer(r *run) {
+	words := r.cmd.Args[slices.IndexFunc(r.cmd.Args, func(word string) bool { return argv.OneOf(word, "exec run rsh") })+1:]
+	args := argv.Spec(dockerFlags + " " + kubectlFlags + " --name= -v,--volume= --entrypoint=").Leading(words)
+	command := args.From(1)
+	if at := slices.Index(words, "--"); at >= 0 && (r.name == "kubectl" || r.name == "oc") {
+		command = words[at+1:]
+	}
+	r.elsewhere(args.Operand(0), cmp.Or(args.Value("-w"), "/"+mark.Opaque+"/"+mark.Opaque))
+	r.cmd.Env = args.Values("-e")
+	r.runArgs(command)
+	r.step.Wrapper = false
+}
+
+// splitRemote takes host:path, and URLs of object stores, apart.
+func splitRemote(word string) (place, name string, remote bool) {
+	if strings.Contains(word, "://") {
+		return hostOf(word), "/" + mark.Opaque + "/" + mark.Opaque, true
+	}
+	before, after, ok := strings.Cut(word, ":")
+	if !ok || strings.Contains(before, "/") && !strings.HasPrefix(after, "/") {
+		return "", word, false
+	}
+	return hostOf(before), cmp.Or(strings.Replace(after, "~", remoteHome, 1), "."), true
+}
+
+// transfer describes scp, rsync and their kin, where either end may be remote.
+func transfer(r *run) {
+	if len(r.args.Operands) < 2 || r.has("-n --dryrun --list-only") {
+		r.step.ReadOnly = r.name == "rsync"
+		return
+	}
+	last := len(r.args.Operands) - 1
+	toHost, destination, sends := splitRemote(r.args.Operands[last])
+	excluded := r.values("--exclude")
+	for _, source := range r.args.Operands[:last] {
+		fromHost, name, fetches := splitRemote(source)
+		to := destination
+		// With a slash at its end, rsync's source stands for what is in it.
+		if contents := r.name == "rsync" && strings.HasSuffix(name, "/"); !contents && (sends || r.isFolder(to) || r.name == "rsync" && r.isFolder(name)) {
+			to += "/" + path.Base(name)
+		}
+		_, root := r.locate(r.cmd, name, true)
+		only := func(file string) bool { return !matchesAny(excluded, strings.TrimPrefix(file, root+"/")) }
+		switch {
+		case fetches:
+			r.contact(fromHost)
+			r.write(to, effect.Replace, mark.Unknown)
+		case sends:
+			r.send([]string{toHost}, r.readTree(name, only))
+			r.step.Effects[len(r.step.Effects)-2].SkipsIgnored = strings.Contains(strings.Join(r.values("-f --exclude-from"), ""), ".gitignore")
+		case r.isFolder(name):
+			r.copyTree(name, to, only)
+		default:
+			r.write(to, effect.Replace, r.read(name))
+		}
+		if r.name == "rsync" && r.has("--delete --delete-excluded") && !r.has("-b") {
+			r.prune(to, toHost, root, !fetches)
+		}
+		if r.has("--remove-source-files") && !fetches {
+			widen(r.add(r.target(effect.Move, name, false)))
+		}
+	}
+	r.obscured = true
+}
+
+// prune deletes what is in the destination and not in the source.
+func (r *run) prune(destination, toHost, source string, sourceIsLocal bool) {
+	step := r
+	if toHost != "" {
+		remote := r.cmd.With(r.cmd.Args...)
+		remote.Remote, remote.Dir = toHost, remoteHome
+		step = r.begin(remote)
+	}
+	e := step.add(step.target(effect.Delete, destination+"/", true))
+	kept := r.values("--exclude")
+	if r.has("--delete-excluded") {
+		kept = nil
+	}
+	e.Recursive, e.Only = true, func(file string) bool {
+		name := strings.TrimPrefix(file, e.Path)
+		return name != "" && !matchesAny(kept, name[1:]) && (!sourceIsLocal || !host.Exists(source+name))
+	}
+}

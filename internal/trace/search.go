@@ -1,0 +1,212 @@
+package trace
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"interlock/internal/argv"
+	"interlock/internal/call"
+	"interlock/internal/effect"
+	"interlock/internal/host"
+	"interlock/internal/mark"
+	"interlock/internal/shell"
+)
+
+const (
+	searchFlags argv.Spec = "-e,--regexp= -f,--file= -i,--ignore-case -v,--invert-match -F,--fixed-strings -w,--word-regexp " +
+		"-q,--quiet,--silent -c,--count -l,--files-with-matches -o,--only-matching -m,--max-count= " +
+		"-A,--after-context= -B,--before-context= -C,--context= "
+	grepFlags = searchFlags + "-r,-R,--recursive,--dereference-recursive -E,-P,--extended-regexp,--perl-regexp -L,--files-without-match " +
+		"--include= --exclude= --exclude-dir= -d,--directories= -D= --label="
+	ripgrepFlags = searchFlags + "-g,--glob,--iglob= -t,--type= -T,--type-not= -r,--replace= -j= -M= -E= -d,--max-depth= --color= --sort= " +
+		"--pre= --type-add= --max-filesize= -.,--hidden -u,--unrestricted --no-ignore,--no-ignore-vcs -S,--smart-case --files --count-matches"
+)
+
+// search is what a searching program looks for, and where.
+type search struct {
+	patterns                 []string
+	literal, basic, anyCase  bool
+	inverted, wholeWord      bool
+	include, exclude, types  []string
+	skipsHidden, skipIgnored bool
+}
+
+// matcher is compiled only when a check asks, as few ever do. What cannot be
+// compiled matches everything.
+func (s search) matcher() func(line string) bool {
+	compile := sync.OnceValue(func() *regexp.Regexp {
+		patterns := slices.Clone(s.patterns)
+		for i, pattern := range patterns {
+			switch {
+			case s.literal:
+				patterns[i] = regexp.QuoteMeta(pattern)
+			case s.basic:
+				patterns[i] = basicToExtended.Replace(pattern)
+			}
+		}
+		expr := "(?:" + strings.NewReplacer(`\<`, `\b`, `\>`, `\b`, "\n", "|").Replace(strings.Join(patterns, "|")) + ")"
+		if s.wholeWord {
+			expr = `\b` + expr + `\b`
+		}
+		if s.anyCase {
+			expr = "(?i)" + expr
+		}
+		compiled, _ := regexp.Compile(expr)
+		return compiled
+	})
+	return func(line string) bool {
+		return !mark.Known(strings.Join(s.patterns, "")) || compile() == nil || compile().MatchString(line) != s.inverted
+	}
+}
+
+// In a basic regular expression, a backslash makes these special and not plain.
+var basicToExtended = strings.NewReplacer(`\\`, `\\`, `\|`, `|`, `|`, `\|`, `\(`, `(`, `(`, `\(`, `\)`, `)`, `)`, `\)`,
+	`\+`, `+`, `+`, `\+`, `\?`, `?`, `?`, `\?`, `\{`, `{`, `{`, `\{`, `\}`, `}`, `}`, `\}`)
+
+// reaches reports whether the search opens a file under root.
+func (s search) reaches(root, file string) bool {
+	name := strings.TrimPrefix(file, root+"/")
+	switch {
+	case file == root:
+		return true
+	case matchesAny(s.exclude, name), len(s.types) > 0 && !argv.OneOf(strings.TrimPrefix(path.Ext(name), "."), strings.Join(s.types, " ")):
+		return false
+	case len(s.include) > 0:
+		return matchesAny(s.include, name)
+	}
+	return !s.skipsHidden || !strings.Contains("/"+name, "/.")
+}
+
+// matchesAny reports whether a glob matches a relative path or a folder above it,
+// at any depth, as exclude patterns do.
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
+		matched, _ := doublestar.Match("**/"+glob+"{,/**}", name)
+		return matched
+	})
+}
+
+// searchUnder records a search through a folder, or through files that were not
+// named one by one, and returns its output.
+func (r *run) searchUnder(word string, s search) string {
+	e := r.add(r.target(effect.Search, word, true))
+	if root := e.Path; e.Only == nil {
+		e.Only = func(file string) bool { return s.reaches(root, file) }
+		e.SkipsIgnored = s.skipIgnored && len(s.include) == 0 && e.Glob == ""
+	}
+	e.Recursive, e.Shows = true, s.matcher()
+	return r.tag(tag{read: e})
+}
+
+func (r *run) searchTool(c call.Call) {
+	s := search{patterns: []string{c.Query.Pattern}, anyCase: c.Query.IgnoreCase, skipIgnored: true}
+	s.addGlobs(strings.Fields(c.Query.Glob))
+	paths := c.Paths
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	for _, name := range paths {
+		if output := r.searchIn(r.toolPath(name), s, true); !c.Query.NamesOnly {
+			r.Show(output)
+		}
+	}
+}
+
+func (s *search) addGlobs(globs []string) {
+	for _, glob := range globs {
+		if excluded, ok := strings.CutPrefix(glob, "!"); ok {
+			s.exclude = append(s.exclude, excluded)
+		} else {
+			s.include = append(s.include, glob)
+		}
+	}
+}
+
+// searchIn searches one operand. A file that is named outright is simply read.
+func (r *run) searchIn(word string, s search, recursive bool) string {
+	_, globbed := r.cmd.Globs[word]
+	if _, real := r.locate(r.cmd, word, true); r.selected(word) != nil || recursive && r.local() && host.IsDir(real) ||
+		globbed && !host.IsDir(real) && host.Exists(real) {
+		return r.searchUnder(word, s)
+	}
+	return r.read(word)
+}
+
+func grep(r *run) {
+	ripgrep := !strings.HasSuffix(r.name, "grep") || r.name == "ugrep"
+	s := search{patterns: r.values("-e"), literal: r.has("-F") || r.name == "fgrep", anyCase: r.has("-i -S"),
+		basic: !ripgrep && !r.has("-E") && r.name != "egrep", inverted: r.has("-v"), wholeWord: r.has("-w"),
+		include: r.values("--include"), exclude: r.values("--exclude --exclude-dir"), types: r.values("-t")}
+	files := r.args.Operands
+	if r.has("-f") {
+		s.patterns = []string{mark.Unknown}
+	} else if len(s.patterns) == 0 && !r.has("--files") {
+		s.patterns, files = []string{r.args.Operand(0)}, r.args.From(1)
+	}
+	if unrestricted := len(r.values("-u")); ripgrep {
+		s.addGlobs(r.values("-g"))
+		s.skipsHidden, s.skipIgnored = unrestricted < 2 && !r.has("-."), unrestricted == 0 && !r.has("--no-ignore")
+	}
+	recursive := ripgrep || r.has("-r") || r.args.Value("-d") == "recurse"
+	if len(files) == 0 && recursive && (!ripgrep || r.cmd.Stdin == "") {
+		files = []string{"."}
+	}
+	switch {
+	case r.has("-l --files") || r.has("-L") && !ripgrep || r.has("--files-without-match"):
+		r.result.Output = r.matchingFiles(files, s)
+	case r.has("-q -c --count-matches"):
+		for _, file := range files {
+			r.searchIn(file, s, recursive)
+		}
+	case len(files) == 0:
+		r.result.Output = r.narrow(r.cmd.Stdin, s.matcher())
+	default:
+		var output []string
+		for _, file := range files {
+			output = append(output, r.searchIn(file, s, recursive))
+		}
+		r.result.Output = mark.Blur(output...)
+	}
+	if pattern := strings.Join(s.patterns, ""); r.has("-o") && strings.HasPrefix(pattern, "^") && !strings.Contains(pattern, ".") &&
+		(strings.HasSuffix(pattern, "=") || !strings.Contains(strings.Replace(pattern, "[^=]", "", 1), "=") && !strings.Contains(pattern, `\S`)) {
+		r.result.Output = r.withoutValues(r.result.Output)
+	}
+}
+
+// narrow is grep as a filter, which keeps a list of names one.
+func (r *run) narrow(input string, matches func(string) bool) string {
+	output := ""
+	for _, s := range r.selections(input) {
+		narrowed := *s
+		narrowed.accepts = func(name string) bool {
+			return s.accepts(name) && (matches(s.spell(name)) || matches(path.Base(name)))
+		}
+		output += r.tag(tag{names: &narrowed}) + "\n"
+	}
+	if output == "" {
+		return mark.Blur(input)
+	}
+	return output
+}
+
+// matchingFiles is the output of a search that prints only names.
+func (r *run) matchingFiles(words []string, s search) (output string) {
+	matches, everyFile := s.matcher(), r.has("-L --files --files-without-match")
+	for _, word := range words {
+		_, root := r.locate(r.cmd, word, false)
+		output += r.list(word, selection{skipsIgnored: s.skipIgnored, accepts: func(file string) bool {
+			if !s.reaches(root, file) {
+				return false
+			}
+			text, err := host.ReadStart(file, shell.MaxText)
+			return err == nil && (everyFile || slices.ContainsFunc(strings.Split(text, "\n"), matches))
+		}})
+	}
+	return output
+}

@@ -1,0 +1,236 @@
+package trace
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+
+	"interlock/internal/argv"
+	"interlock/internal/effect"
+	"interlock/internal/mark"
+	"interlock/internal/shell"
+)
+
+// succeed ends a command that cannot fail.
+func (r *run) succeed(output string) { r.result.Output, r.result.Succeeds = output, shell.Yes }
+
+func echo(r *run) {
+	words, options := r.cmd.Args[1:], ""
+	for len(words) > 0 && len(words[0]) > 1 && words[0][0] == '-' && strings.Trim(words[0][1:], "neE") == "" {
+		words, options = words[1:], options+words[0]
+	}
+	text := strings.Join(words, " ")
+	if strings.Contains(options, "e") {
+		text, _, _ = expand.Format(&expand.Config{}, text, nil)
+	}
+	if !strings.Contains(options, "n") {
+		text += "\n"
+	}
+	r.succeed(text)
+}
+
+func printf(r *run) {
+	words := r.cmd.Args[1:]
+	if len(words) > 0 && words[0] == "--" {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return
+	}
+	format, values := words[0], words[1:]
+	var output strings.Builder
+	for more := true; more; {
+		text, used, err := expand.Format(&expand.Config{}, format, values)
+		numeric := strings.Contains(format, "%d") && !mark.Known(strings.Join(values[:used], ""))
+		if err != nil || numeric || output.Len() > shell.MaxText {
+			r.succeed(mark.Blur(words...) + strings.Join(words, " "))
+			return
+		}
+		output.WriteString(text)
+		values = values[used:]
+		more = used > 0 && len(values) > 0
+	}
+	r.succeed(output.String())
+}
+
+func pathOutput(r *run) {
+	word := r.args.Operand(0)
+	switch {
+	case r.name == "basename" && !mark.Bounded(path.Base(word)), len(r.args.Operands) != 1 && r.name != "basename":
+	case r.name == "basename":
+		r.succeed(strings.TrimSuffix(path.Base(word), r.args.Operand(1)) + "\n")
+	case !mark.Bounded(word) || r.has("--relative-to"):
+	case r.name == "dirname":
+		dir, _ := path.Split(strings.TrimRight(word, "/"))
+		r.succeed(path.Clean(dir) + "\n")
+	case r.name == "realpath" || r.has("-f -e -m"):
+		_, real := r.locate(r.cmd, word, true)
+		r.succeed(real + "\n")
+	}
+}
+
+// shortWord is for programs whose output can be part of a name, and no more.
+func shortWord(r *run) {
+	if format := strings.Join(r.args.Operands, ""); !strings.Contains(format, "/") && !strings.Contains(format, "%D") {
+		r.succeed(mark.Opaque + "\n")
+	}
+}
+
+// which keeps the name, so that `$(which rm)` is still rm.
+func which(r *run) {
+	if len(r.args.Operands) == 1 {
+		r.result.Output = "/usr/bin/" + path.Base(r.args.Operand(0)) + "\n"
+		if r.args.Operand(0) == "interlock" || strings.HasPrefix(r.args.Operand(0), "interlock-") {
+			r.result.Output = path.Join(r.places.BinDir(), r.args.Operand(0)) + "\n"
+		}
+	}
+}
+
+func listNames(r *run) {
+	words := r.args.Operands
+	if len(words) == 0 {
+		words = []string{"."}
+	}
+	if len(words) > 64 || r.has("-l") {
+		return
+	}
+	r.result.Output = ""
+	for _, word := range words {
+		named, _ := r.locate(r.cmd, word, false)
+		self, hidden := r.has("-d"), r.has("-a -A")
+		_, root := r.locate(r.cmd, word, false)
+		r.result.Output += r.list(word, selection{accepts: func(name string) bool {
+			if name == root {
+				return self || r.Test(r.cmd, "-d", named) != shell.Yes
+			}
+			return !self && path.Dir(name) == root && (hidden || !strings.HasPrefix(path.Base(name), "."))
+		}})
+	}
+}
+
+func cut(r *run) {
+	if r.args.Value("-d") == "=" && r.args.Value("-f") == "1" {
+		r.result.Output = r.withoutValues(r.result.Output)
+	}
+}
+
+// scriptAndFiles splits the operands of sed and awk.
+func (r *run) scriptAndFiles() (script string, files []string) {
+	if r.has("-e -f") {
+		return strings.Join(r.values("-e"), "\n"), r.args.Operands
+	}
+	return r.args.Operand(0), r.args.From(1)
+}
+
+func sed(r *run) {
+	if r.has("-i") && len(r.args.Operands) > 1 && r.args.Operand(0) == "" { // BSD's -i ''
+		r.args.Operands = r.args.From(1)
+	}
+	script, files := r.scriptAndFiles()
+	r.step.ReadOnly = r.step.ReadOnly && !r.sedCommands(script)
+	if r.has("-i") {
+		r.editAll(files, script)
+		return
+	}
+	r.filter(files)
+	if len(script) > 1 && script[0] == 's' {
+		if parts := strings.Split(script, script[1:2]); len(parts) == 4 && !strings.ContainsAny(parts[2], `&\`) &&
+			argv.OneOf(strings.TrimSuffix(parts[1], "$"), "=.* =.+") {
+			r.result.Output = r.withoutValues(r.result.Output)
+		}
+	}
+}
+
+// sedCommands records the files that a script's w commands write, and reports
+// whether it may write or run anything.
+func (r *run) sedCommands(script string) (changes bool) {
+	for command := range strings.FieldsFuncSeq(script, func(c rune) bool { return c == ';' || c == '\n' || c == '{' }) {
+		command = strings.TrimSpace(command)
+		tail := strings.TrimLeft(command, "0123456789,$!")
+		if at := strings.Index(command, "/w "); at >= 0 {
+			tail = command[at+1:]
+		}
+		if file, ok := strings.CutPrefix(tail, "w "); ok {
+			r.write(strings.TrimSpace(file), effect.Replace, mark.Unknown)
+		}
+		changes = changes || tail == "e" || strings.HasPrefix(tail, "e ") || strings.HasPrefix(tail, "s") && strings.HasSuffix(tail, "/e")
+	}
+	return changes
+}
+
+func (r *run) editAll(files []string, added string) {
+	for _, file := range files {
+		r.write(file, effect.Edit, added)
+	}
+}
+
+func awk(r *run) {
+	script, files := r.scriptAndFiles()
+	if r.args.Value("-i") == "inplace" {
+		r.editAll(files, script)
+		return
+	}
+	r.filter(files)
+	compact := strings.ReplaceAll(script, " ", "")
+	for _, escape := range []string{"system(", `>"`, `|"`, `"|`} {
+		if _, rest, ok := strings.Cut(compact, escape); ok && !strings.HasPrefix(rest, "/dev/std") {
+			r.step.ReadOnly = false
+		}
+	}
+	if _, rest, ok := strings.Cut(script, `system("`); ok {
+		if command, _, whole := strings.Cut(rest, `")`); whole && !strings.Contains(command, `"`) {
+			r.cmd.Spawn(shell.Script{Text: command})
+		}
+	}
+	if r.args.Value("-F") == "=" && strings.Contains(compact, "print$1") && strings.Count(compact, "$") == 1 {
+		r.result.Output = r.withoutValues(r.result.Output)
+	}
+}
+
+// query describes jq and yq.
+func query(r *run) {
+	if r.name == "yq" && argv.OneOf(r.args.Operand(0), "e eval ea eval-all") {
+		r.args.Operands = r.args.From(1)
+	}
+	filter, files := r.scriptAndFiles()
+	if r.name != "yq" && !r.has("-f") { // -e is jq's exit status, and no script
+		filter, files = r.args.Operand(0), r.args.From(1)
+	}
+	switch {
+	case r.has("-i"):
+		r.editAll(files, filter)
+	case argv.OneOf(filter, "keys keys[] length type empty"):
+		r.inputs(files)
+	default:
+		r.result.Output = mark.Blur(r.inputs(files))
+	}
+}
+
+func diff(r *run) {
+	text := ""
+	for _, word := range r.args.Operands {
+		text += r.read(word)
+	}
+	if !r.has("-q") {
+		r.result.Output = mark.Blur(text)
+	}
+}
+
+// inputAndOutput describes programs whose second operand takes their output.
+func inputAndOutput(r *run) {
+	r.filter(r.args.Operands[:min(1, len(r.args.Operands))])
+	if r.has("-r") {
+		r.result.Output += mark.Decoded
+	}
+	if output := r.args.Operand(1); output != "" && output != "-" {
+		r.write(output, effect.Replace, r.result.Output)
+		r.result.Output = ""
+	}
+}
+
+func recode(r *run) {
+	if r.result.Output = mark.Blur(r.inputs(r.args.Operands)); r.has("-d") {
+		r.result.Output += mark.Decoded
+	}
+}
