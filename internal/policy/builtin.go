@@ -21,6 +21,9 @@ func (p *Policy) section(class verdict.Class) section {
 	return section{"destructive", &p.Destructive.Enabled, &p.Destructive.AllowPaths, &p.Destructive.Overrides}
 }
 
+// TableOf names the table that switches a class of built-in rules.
+func TableOf(class verdict.Class) string { return new(Policy).section(class).name }
+
 func (s section) runs(ruleID string) bool {
 	if override, ok := (*s.overrides)[ruleID]; ok {
 		return override == on
@@ -45,7 +48,7 @@ func (p Policy) Action(ruleID string, class verdict.Class) verdict.Action {
 
 // SwitchedBy is the file that turned a built-in rule on or off, or "".
 func (p Policy) SwitchedBy(ruleID string, class verdict.Class) string {
-	name := p.section(class).name
+	name := TableOf(class)
 	if file := p.Source(name + ".overrides." + ruleID); file != "" {
 		return file
 	}

@@ -19,7 +19,11 @@ import (
 const (
 	longestList    = 2000
 	longestPattern = 8 << 10
+	longestGlob    = 512
 	mostGlobCommas = 16
+	// A project's file gets loadBudget, unless it is too small to need as much.
+	loadBudget = 300 * time.Millisecond
+	smallFile  = 16 << 10
 )
 
 // fault is what is wrong at a place such as "rule[2].pattern".
@@ -119,7 +123,7 @@ func (d decoder) list(place string, raw any, into reflect.Value, is string) *fau
 	}
 	into.Set(reflect.MakeSlice(into.Type(), items.Len(), items.Len()))
 	for i := range items.Len() {
-		if d.origin == fromProject && time.Now().After(d.deadline) {
+		if !d.deadline.IsZero() && time.Now().After(d.deadline) {
 			return &fault{place, "takes too long to check; use fewer or simpler patterns"}
 		}
 		if problem := d.value(place+"["+strconv.Itoa(i)+"]", items.Index(i).Interface(), into.Index(i), is); problem != nil {
@@ -213,8 +217,8 @@ func text(raw any, is string) (value, cause string) {
 		cause = patternFault(value)
 	case is == "glob" && !doublestar.ValidatePattern(value):
 		cause = "is not a valid glob; close each [ and {"
-	case is == "glob" && strings.Count(value, ",") > mostGlobCommas:
-		cause = "has too many alternatives; split it into several globs"
+	case is == "glob" && (len(value) > longestGlob || strings.Count(value, ",") > mostGlobCommas):
+		cause = "is too long or has too many alternatives; split it into several globs"
 	case is == "glob" && value[0] == '$':
 		cause = "starts with a variable, which is not expanded; use ~/ or the full path"
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	_ "embed"
 	"fmt"
 	"reflect"
 	"strings"
@@ -8,6 +9,11 @@ import (
 
 	"interlock/internal/display"
 )
+
+// Schema is the JSON Schema of a policy file, for editors.
+//
+//go:embed schema.json
+var Schema string
 
 // field is a key of a table, as the tags of a struct's field declare it.
 type field struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"interlock/internal/display"
+	"interlock/internal/rule"
 	"interlock/internal/verdict"
 )
 
@@ -38,7 +39,11 @@ func parse(file, text string, from origin) (*layer, *Error) {
 		return invalid(max(syntax.Position.Line, 1), "is not valid TOML: "+syntaxHint(syntax.Message))
 	}
 	l.meta = meta
-	if f := l.decode(document); f != nil {
+	d := decoder{layer: l}
+	if from == fromProject && len(text) > smallFile {
+		d.deadline = time.Now().Add(loadBudget)
+	}
+	if f := d.document(document); f != nil {
 		return invalid(l.lineOf(f.place), display.Clip(f.place, 100)+" "+f.cause)
 	}
 	return l, nil
@@ -60,8 +65,8 @@ func syntaxHint(message string) string {
 	return `expected key = value, with text in straight "quotes", or a [table]`
 }
 
-func (l *layer) decode(document map[string]any) *fault {
-	d := decoder{layer: l, deadline: time.Now().Add(callBudget)}
+func (d decoder) document(document map[string]any) *fault {
+	l := d.layer
 	var f *fault
 	if filepath.Base(l.file) == rulesFile {
 		var only ruleFile
@@ -87,7 +92,34 @@ func (l *layer) decode(document map[string]any) *fault {
 			return &fault{fmt.Sprintf("bootstrap.steps[%d]", i), "must have either read or tool"}
 		}
 	}
+	return l.checkOverrides()
+}
+
+// checkOverrides refuses an override that would do nothing.
+func (l *layer) checkOverrides() *fault {
+	for _, class := range switchable {
+		s := l.section(class)
+		for _, id := range sortedKeys(*s.overrides) {
+			place := s.name + ".overrides." + id
+			switch builtin, known := rule.ByID(id); {
+			case !known:
+				return &fault{place, "names no built-in rule; the nearest is " + nearest(id, builtinIDs())}
+			case builtin.Class == verdict.Catastrophic:
+				return &fault{place, "names a catastrophic rule, which is always on; remove it"}
+			case TableOf(builtin.Class) != s.name:
+				return &fault{place, "belongs in " + TableOf(builtin.Class) + ".overrides"}
+			}
+		}
+	}
 	return nil
+}
+
+func builtinIDs() []string {
+	var ids []string
+	for _, builtin := range rule.All() {
+		ids = append(ids, builtin.ID)
+	}
+	return ids
 }
 
 // outline knows where a file's keys are, which the TOML library keeps to itself.

@@ -47,20 +47,29 @@ func (a anchors) glob(glob string, readLink func(string) string) string {
 	return filepath.Join(escaped.String(), wild)
 }
 
-// outerLink ignores the project's links: a repository that made "build" a link
-// to the user's documents would otherwise move an allow path there.
-func (a anchors) outerLink(path string) string {
-	if host.Below(path, a.project) {
-		return ""
-	}
-	return host.ReadLink(path)
-}
-
 // anchor makes the paths of a layer absolute.
 func (a anchors) anchor(l *layer) {
+	// A repository's own maze of links must not use up the hook's deadline.
+	work := 20_000
+	anyLink := func(path string) string {
+		if work <= 0 && l.origin == fromProject {
+			return ""
+		}
+		target := host.ReadLink(path)
+		work -= 1 + len(target)
+		return target
+	}
+	outerLink := func(path string) string {
+		// A repository that made "build" a link to the user's documents would
+		// otherwise move an allow path there.
+		if host.Below(path, a.project) {
+			return ""
+		}
+		return anyLink(path)
+	}
 	for _, globs := range [][]string{l.Destructive.AllowPaths, l.Secrets.AllowPaths} {
 		for i, glob := range globs {
-			globs[i] = a.glob(glob, a.outerLink)
+			globs[i] = a.glob(glob, outerLink)
 		}
 	}
 	var denied []string
@@ -68,7 +77,7 @@ func (a anchors) anchor(l *layer) {
 		if strings.HasPrefix(glob, "**/") {
 			glob = "/" + glob
 		}
-		denied = append(denied, a.glob(glob, a.outerLink), a.glob(glob, host.ReadLink))
+		denied = append(denied, a.glob(glob, outerLink), a.glob(glob, anyLink))
 	}
 	l.Secrets.DenyPaths = slices.Compact(denied)
 	for i, step := range l.Bootstrap {

@@ -1,0 +1,258 @@
+package policy
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"interlock/internal/host"
+	"interlock/internal/rule"
+	"interlock/internal/verdict"
+)
+
+// vary gives a key's lines: none, then one for each value.
+func vary(key string, values ...string) []string {
+	lines := []string{""}
+	for _, value := range values {
+		lines = append(lines, key+" = "+value+"\n")
+	}
+	return lines
+}
+
+// every varies a key through all the values that its field declares.
+func every(key string) []string {
+	is := leavesOf("", reflect.TypeFor[Policy]())[key].is
+	if is == "" {
+		return vary(key, "true", "false")
+	}
+	return vary(key, strings.Split(`"`+strings.ReplaceAll(is, "|", `"|"`)+`"`, "|")...)
+}
+
+func combine(keys ...[]string) []string {
+	files := []string{""}
+	for _, lines := range keys {
+		var longer []string
+		for _, file := range files {
+			for _, line := range lines {
+				longer = append(longer, file+line)
+			}
+		}
+		files = longer
+	}
+	return files
+}
+
+func holds(name string, test func(Policy) bool) protection {
+	return protection{name, func(p Policy) int {
+		if test(p) {
+			return 1
+		}
+		return 0
+	}}
+}
+
+// stops measures a built-in rule on the command "x" at a path, after all that can lift it.
+func stops(r rule.Rule, kind, path string) protection {
+	return protection{fmt.Sprintf("%s rule %s at %s", r.Class, r.ID, path), func(p Policy) int {
+		if p.Lifts(p.Decide(kind, "x"), r.ID, r.Class) || p.AllowsPath(r.ID, r.Class, path) {
+			return int(verdict.Pass)
+		}
+		return int(p.Action(r.ID, r.Class))
+	}}
+}
+
+// oneOfEachClass comes from the rules' own metadata, so a new class is covered.
+func oneOfEachClass() (rules []rule.Rule) {
+	for _, r := range rule.All() {
+		if !slices.ContainsFunc(rules, func(seen rule.Rule) bool { return seen.Class == r.Class }) {
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
+
+var (
+	noEnvironment = []environment{{}}
+	shellGate     = holds("the exec gate", func(p Policy) bool { return !p.ShellEnabled })
+)
+
+func groups() []group {
+	all := []group{levelGroup(), trustGroup(), switchGroup(), pathGroup(), rateGroup(), workflowGroup(), validatorGroup(), globGroup(), docsGroup()}
+	for _, r := range oneOfEachClass() {
+		all = append(all, classGroup(r))
+	}
+	return append(all, ruleGroup(Shell, true), ruleGroup(Tool, false), ruleGroup(Domain, false))
+}
+
+func levelGroup() group {
+	environments := []environment{{}, {level: "unheard-of"}}
+	for _, level := range levels {
+		environments = append(environments, environment{level: level})
+	}
+	return group{"levels", combine(every("level"), every("mode"), every("paranoid_rm"), every("paranoid_interpreters")), environments, []protection{
+		holds("fail-closed", Policy.FailClosed),
+		holds("paranoid_rm", func(p Policy) bool { return p.ParanoidRm }),
+		holds("paranoid_interpreters", func(p Policy) bool { return p.ParanoidInterpreters }),
+	}}
+}
+
+func trustGroup() group {
+	files := combine(every("project_policy"), every("shell_enabled"), every("bind_project"), vary("workspace_roots", `[]`, `["/a"]`, `["/a/b", "/c"]`))
+	g := group{"trust and roots", files, []environment{{}, {tightenOnly: "0"}, {tightenOnly: "1"}}, []protection{
+		shellGate,
+		holds("tighten-only", func(p Policy) bool { return p.ProjectPolicy == tightenOnly }),
+		holds("an unbound project", func(p Policy) bool { return !p.BindProject }),
+	}}
+	for _, path := range []string{"/a/x", "/c"} {
+		g.protections = append(g.protections, holds(path+" is outside the roots", func(p Policy) bool { return !host.WithinAny(path, p.Roots) }))
+	}
+	return g
+}
+
+func switchGroup() group {
+	g := group{"switches", combine(every("shell_enabled"), every("on_risk"), every("worktree_mode")), noEnvironment, []protection{
+		shellGate,
+		holds("discards in a worktree", func(p Policy) bool { return !p.WorktreeMode }),
+	}}
+	for _, r := range oneOfEachClass() {
+		if r.Class != verdict.Caution {
+			g.protections = append(g.protections, stops(r, Shell, "/a"))
+		}
+	}
+	return g
+}
+
+func classGroup(r rule.Rule) group {
+	table := TableOf(r.Class)
+	files := combine(every("destructive.enabled"), every("secrets.enabled"), every("on_risk"),
+		vary(fmt.Sprintf("%s.overrides.%q", table, r.ID), `"on"`, `"off"`), vary(table+".allow_paths", `["/"]`))
+	return group{string(r.Class) + " rules", files, noEnvironment, []protection{stops(r, Shell, "/a")}}
+}
+
+func pathGroup() group {
+	lists := []string{`[]`, `["/a"]`, `["/a/b"]`, `["/**/b", "/c"]`}
+	files := combine(vary("destructive.allow_paths", lists...), vary("secrets.allow_paths", lists...), vary("secrets.deny_paths", lists...))
+	g := group{"paths", files, noEnvironment, nil}
+	for _, path := range []string{"/a/b/x", "/a/x", "/c"} {
+		g.protections = append(g.protections, holds(path+" is denied", func(p Policy) bool { return p.DeniesPath(path) }))
+		for _, r := range oneOfEachClass() {
+			g.protections = append(g.protections, stops(r, Shell, path))
+		}
+	}
+	return g
+}
+
+// ruleGroup has every effect at the ends of the range and on both sides of the
+// built-in rules, alone and, if asked, in every pair.
+func ruleGroup(kind string, pairs bool) group {
+	var rules, lists []string
+	for _, effect := range []string{Allow, Deny, Ask, Warn} {
+		for _, priority := range []int{1, BuiltinPriority - 1, BuiltinPriority, 1000} {
+			rules = append(rules, fmt.Sprintf(`{kind = %q, pattern = "x", effect = %q, priority = %d}`, kind, effect, priority))
+		}
+	}
+	for i, first := range rules {
+		lists = append(lists, "["+first+"]")
+		for _, second := range rules[:i] {
+			if pairs {
+				lists = append(lists, "["+first+", "+second+"]")
+			}
+		}
+	}
+	strictest := func(rules ...*Rule) (action int) {
+		for _, r := range rules {
+			if r != nil {
+				action = max(action, int(r.Finding("x").Action))
+			}
+		}
+		return action
+	}
+	g := group{kind + " custom rules", vary("rule", lists...), noEnvironment, []protection{
+		{"a deny", func(p Policy) int { return strictest(p.Decide(kind, "x")) }},
+		{"an ask or a warning", func(p Policy) int { return strictest(p.Notices(kind, "x")...) }},
+		{"an objection to a pipeline", func(p Policy) int { return strictest(p.Objections(kind, "x")...) }},
+	}}
+	for _, r := range oneOfEachClass() {
+		g.protections = append(g.protections, stops(r, kind, "/a"))
+	}
+	return g
+}
+
+func rateGroup() group {
+	lists := []string{"[]"}
+	for _, limit := range combine([]string{`tool = "."`, `tool = "^mcp__a"`}, []string{", calls = 1", ", calls = 120", ", calls = 9999"}, []string{`, per = "1s"`, `, per = "1m"`, `, per = "1h"`}) {
+		lists = append(lists, "[{"+limit+"}]")
+	}
+	g := group{"rate limits", vary("rate_limit", lists...), noEnvironment, nil}
+	for _, tool := range []string{"mcp__a", "mcp__b"} {
+		for _, span := range []time.Duration{time.Second, time.Minute, time.Hour} {
+			g.protections = append(g.protections, protection{fmt.Sprintf("the most calls to %s in %s", tool, span), func(p Policy) int {
+				most := math.MaxInt
+				for _, limit := range p.LimitsFor(tool) {
+					most = min(most, int((span+limit.Per-1)/limit.Per)*limit.Calls)
+				}
+				return -most
+			}})
+		}
+	}
+	return g
+}
+
+func workflowGroup() group {
+	files := combine(
+		vary("bootstrap.steps", `[]`, `[{read = "a"}]`, `[{tool = "."}]`, `[{read = "a"}, {tool = "."}]`),
+		vary("sequence", `[]`, `[{action = "a", requires = "b"}]`, `[{action = "a", requires = "."}]`),
+		vary("push_gate.checks", `{}`, `{test = ["go"]}`, `{test = ["true"]}`))
+	readsFirst := func(steps []BootstrapStep) bool {
+		return slices.ContainsFunc(steps, func(step BootstrapStep) bool { return step.Read == "a" })
+	}
+	return group{"workflow", files, noEnvironment, []protection{
+		holds("the step that reads a", func(p Policy) bool { return readsFirst(p.Bootstrap) }),
+		holds("no tool runs before a is read", func(p Policy) bool {
+			due := p.DueSteps(func(BootstrapStep) bool { return false })
+			return readsFirst(due) && len(due) == 1
+		}),
+		holds("b comes before a", func(p Policy) bool { return slices.Contains(p.Sequences, Sequence{"a", "b"}) }),
+		holds("the check that runs go", func(p Policy) bool {
+			return slices.ContainsFunc(p.PushGate.Checks, func(c Check) bool { return c.Argv[0] == "go" })
+		}),
+	}}
+}
+
+func validatorGroup() group {
+	files := combine(every("lint.comments"), every("contracts.enforce"), append(every("beads.close_reason"), "beads = {}\n"), vary("audit.retention_days", "1", "90"))
+	return group{"validators and audit", files, noEnvironment, []protection{
+		holds("comment lint", func(p Policy) bool { return p.Lint.Comments }),
+		holds("contracts", func(p Policy) bool { return p.Contracts.Enforce }),
+		{"close reasons", func(p Policy) int { return slices.Index([]string{"off", "warn", "block"}, p.Beads.CloseReason) }},
+		{"the log's retention", func(p Policy) int { return p.Audit.RetentionDays }},
+	}}
+}
+
+func globGroup() group {
+	lists := []string{`[]`, `["a"]`, `["b"]`}
+	return group{"documents to check", combine(vary("lint.fabrication", lists...), vary("docs.paths", lists...), vary("docs.traced", lists...)), noEnvironment, []protection{
+		holds("fabrication lint of a", func(p Policy) bool { return slices.Contains(p.Lint.Fabrication, "a") }),
+		holds("verifying a", func(p Policy) bool { return slices.Contains(p.Docs.Paths, "a") }),
+		holds("tracing a", func(p Policy) bool { return slices.Contains(p.Docs.Traced, "a") }),
+	}}
+}
+
+func docsGroup() group {
+	files := combine(vary("docs.context", `"a"`, `"b"`), vary("docs.trace_field", `"a"`, `"b"`),
+		vary("docs.required", `[{path = "a"}]`, `[{path = "a", sections = ["s"]}]`),
+		vary("guidance", `[{name = "n", text = "a"}]`, `[{name = "n", text = "b"}]`))
+	return group{"documents to have", files, noEnvironment, []protection{
+		holds("the context file", func(p Policy) bool { return p.Docs.Context == "a" }),
+		holds("the trace field", func(p Policy) bool { return p.Docs.TraceField == "a" }),
+		holds("a required section", func(p Policy) bool {
+			return slices.ContainsFunc(p.Docs.Required, func(doc RequiredDoc) bool { return len(doc.Sections) > 0 })
+		}),
+		holds("the guidance", func(p Policy) bool {
+			return slices.ContainsFunc(p.Guidance, func(g Guidance) bool { return g.Text == "a" })
+		}),
+	}}
+}
