@@ -8,6 +8,7 @@ import (
 
 	"interlock/internal/display"
 	"interlock/internal/doccheck"
+	"interlock/internal/gates"
 	"interlock/internal/host"
 	"interlock/internal/lint"
 	"interlock/internal/policy"
@@ -20,6 +21,9 @@ func init() { commands = append(commands, newLint, newDocs) }
 // validation is what a validator found.
 type validation struct {
 	Findings []report.Finding `json:"findings"`
+	Gates    []gates.Gate     `json:"gates,omitempty"`
+	// table goes before the findings, for people.
+	table [][]string
 	// scope says what was looked at, so that a clean run of nothing shows as one.
 	scope string
 }
@@ -41,6 +45,7 @@ func (a *app) validator(cmd *cobra.Command, run func(p policy.Policy, root tree.
 		if out := cmd.OutOrStdout(); *asJSON {
 			err = printJSON(out, v)
 		} else {
+			printColumns(out, v.table)
 			for _, f := range v.Findings {
 				fmt.Fprintln(out, f)
 			}

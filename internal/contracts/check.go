@@ -99,7 +99,12 @@ func (c Contract) Check(root tree.Root, handoff string) []report.Finding {
 }
 
 // Owed checks the handoffs of every contract that a role produces.
-func (m Manifest) Owed(root tree.Root, role string) (findings []report.Finding) {
+// A manifest that is broken is every role's finding, as it cannot say who owes what.
+func Owed(root tree.Root, role string) []report.Finding {
+	m, findings := Load(root)
+	if findings != nil {
+		return report.Sorted(findings)
+	}
 	for _, c := range m.Contracts {
 		switch {
 		case c.Producer != role:
