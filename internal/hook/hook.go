@@ -1,0 +1,164 @@
+// Package hook is the body of interlock-pre and interlock-post: it reads an
+// event, asks for the decision, carries out what that leaves to do, and replies.
+//
+// A hook exits 0 or 2, in time, whatever it is given and whatever has broken.
+// A fault in the state or the log can make a verdict stricter, never milder.
+package hook
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"interlock/internal/audit"
+	"interlock/internal/harness"
+	"interlock/internal/host"
+	"interlock/internal/state"
+	"interlock/internal/verdict"
+)
+
+// Deadline is how long a hook has to read an event and decide on it. It comes
+// before any harness's own, since those let a timed-out call run.
+const Deadline = 2 * time.Second
+
+// ProbeSession is the session id of self-tests, of which nothing is recorded.
+const ProbeSession = "interlock-probe"
+
+const blockCode = 2
+
+// turn is one run of a hook.
+type turn struct {
+	start   time.Time
+	harness harness.Harness
+	places  host.Places
+	store   state.Store
+	log     audit.Log
+	raw     []byte
+	event   harness.Event
+}
+
+// Pre is interlock-pre. It returns the exit code.
+func Pre(args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	reply, stops := answer(args, stdin, (*turn).before)
+	// An ask that was not delivered would let the call run.
+	if !deliver(reply, stdout, stderr) && stops {
+		return blockCode
+	}
+	return reply.Code
+}
+
+// Post is interlock-post. Its exit code is always 0, since for any other some
+// harnesses would replace the tool's result.
+func Post(args []string, stdin *os.File, stdout, stderr io.Writer) int {
+	reply, _ := answer(args, stdin, (*turn).after)
+	deliver(reply, stdout, stderr)
+	return 0
+}
+
+// answer runs one hook's own part, which is told why the event could not be had.
+func answer(args []string, stdin *os.File, part func(*turn, error) (harness.Reply, bool)) (reply harness.Reply, stops bool) {
+	t := &turn{start: time.Now()}
+	defer func() {
+		if cause := recover(); cause != nil {
+			reply, stops = t.harness.Reply(t.event, refusal(panicked(cause))), true
+		}
+	}()
+	if err := t.configure(args); err != nil {
+		return t.harness.Reply(t.event, refusal(err)), true
+	}
+	var err error
+	if t.raw, err = readEvent(stdin, t.start); err == nil {
+		t.event, err = t.harness.Decode(t.raw)
+	}
+	return part(t, err)
+}
+
+func (t *turn) configure(args []string) error {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	name, policyFile, stateDir := flags.String("harness", "", ""), flags.String("policy", "", ""), flags.String("state", "", "")
+	err := flags.Parse(args)
+	if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	var unknown error
+	t.harness, unknown = harness.Named(*name)
+	if err != nil {
+		return &failure{verdict.StateError, err.Error() + "; a hook reads an event on stdin, and takes --harness NAME, --policy FILE and --state DIR"}
+	} else if unknown != nil {
+		return &failure{verdict.StateError, unknown.Error()}
+	}
+	t.places = host.Find(*policyFile, *stateDir)
+	t.store, t.log = state.Open(t.places.StateDir), audit.Open(t.places.StateDir)
+	return nil
+}
+
+// deliver reports whether the harness got the reply's stdout.
+func deliver(reply harness.Reply, stdout, stderr io.Writer) bool {
+	if reply == (harness.Reply{}) {
+		return true
+	}
+	// Not sooner: the push gate's checks would inherit this.
+	signal.Ignore(syscall.SIGPIPE)
+	io.WriteString(stderr, reply.Stderr)
+	_, err := io.WriteString(stdout, reply.Stdout)
+	return err == nil
+}
+
+func (t *turn) probing() bool { return t.event.Call.Session == ProbeSession }
+
+// failure is why a call could not be judged at all.
+type failure struct{ code, reason string }
+
+func (f *failure) Error() string { return f.reason }
+
+func panicked(cause any) error {
+	return &failure{verdict.StateError, fmt.Sprint("interlock failed: ", cause)}
+}
+
+// refusal blocks, in both modes, what could not be judged.
+func refusal(err error) verdict.Verdict {
+	code := verdict.EventInvalid
+	if f, ok := errors.AsType[*failure](err); ok {
+		code = f.code
+	} else if errors.Is(err, harness.ErrLimit) {
+		code = verdict.LimitExceeded
+	}
+	return verdict.Of(verdict.Finding{Action: verdict.Block, Rule: code, Reason: firstLine(audit.Scrub(err.Error(), 400))})
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// within gives up on work that panics or outlasts limit, as on a stalled disk.
+func within[T any](limit time.Duration, what string, work func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = panicked(cause)
+			}
+			done <- r
+		}()
+		r.value, r.err = work()
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(limit):
+		return result{}.value, &failure{verdict.Timeout, what + " took too long"}
+	}
+}

@@ -1,0 +1,180 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"interlock/internal/audit"
+	"interlock/internal/call"
+	"interlock/internal/display"
+	"interlock/internal/harness"
+	"interlock/internal/policy"
+	"interlock/internal/state"
+	"interlock/internal/status"
+	"interlock/internal/trace"
+	"interlock/internal/verdict"
+	"interlock/internal/workflow"
+)
+
+// after answers an event that can only be recorded.
+func (t *turn) after(unread error) (harness.Reply, bool) {
+	var reply harness.Reply
+	if unread == nil && !t.probing() {
+		reply, unread = within(time.Until(t.start.Add(Deadline))+time.Second, "recording the event", t.follow)
+	}
+	if unread != nil {
+		f := refusal(unread).Findings[0]
+		reply = harness.Reply{Stderr: fmt.Sprintf("interlock recorded nothing: %s  [%s]\n", display.Line(f.Reason), f.Rule)}
+	}
+	return reply, false
+}
+
+func (t *turn) follow() (harness.Reply, error) {
+	switch t.event.Phase {
+	case harness.SessionStart:
+		return t.startSession(t.gather()), nil
+	case harness.SessionEnd:
+		return harness.Reply{}, t.endSession()
+	case harness.Post:
+		return t.finishCall(t.gather()), nil
+	case harness.SubagentStop:
+		if t.gather().Policy.Contracts.Enforce {
+			return t.warn(t.validate(""), ""), nil
+		}
+	}
+	return harness.Reply{}, nil
+}
+
+func (t *turn) startSession(f status.Facts) harness.Reply {
+	s := status.Of(f)
+	fault := t.save(&f.Session, s, false)
+	t.store.Expire(f.Now)
+	// A policy that did not load may ask for more days than the default.
+	if days := f.Policy.Audit.RetentionDays; f.Policy.Err == nil && f.Policy.ProjectErr == nil && days > 0 {
+		t.log.Expire(f.Now, days)
+	}
+	if text := briefing(f.Policy.Policy, s); text != "" {
+		return t.harness.Context(t.event, text)
+	}
+	return t.warn(cmp.Or(f.Fault, fault), "")
+}
+
+// briefing is what the model is told at the start of a session.
+func briefing(p policy.Policy, s status.Status) string {
+	var lines []string
+	if len(p.Guidance) > 0 {
+		lines = append(lines, "interlock: the policy asks you to follow this guidance.")
+	}
+	for _, g := range p.Guidance {
+		lines = append(lines, "- "+strings.TrimPrefix(g.Name+": ", ": ")+g.Text)
+	}
+	if len(s.Pending) > 0 {
+		lines = append(lines, "interlock: before you change anything, do these bootstrap steps.")
+	}
+	for _, step := range s.Pending {
+		lines = append(lines, "- "+step)
+	}
+	return display.Lines(strings.Join(lines, "\n"))
+}
+
+// endSession keeps the record, since a session that is resumed keeps its id.
+func (t *turn) endSession() error {
+	session, err := t.store.Session(t.session())
+	if session.Start.IsZero() {
+		return err
+	}
+	session.Ended = true
+	return t.store.SaveSession(t.session(), session)
+}
+
+func (t *turn) finishCall(f status.Facts) harness.Reply {
+	c, p := t.event.Call, f.Policy.Policy
+	var fault error
+	if steps := t.newSteps(f); len(steps) > 0 {
+		f.Session.Done = append(f.Session.Done, steps...)
+		fault = t.save(&f.Session, status.Of(f), false)
+	}
+	if c.Kind == call.MCP {
+		record := t.record(audit.Outcome, f.Session.Project, status.Of(f))
+		if record.Verdict = "failure"; t.event.Succeeded {
+			record.Verdict = "success"
+		}
+		fault = cmp.Or(t.log.Append(record), fault)
+	}
+	var warning string
+	if !t.harness.WarnsModelBefore() {
+		warning = t.store.TakeWarning(t.session(), t.callKey())
+	}
+	if lints := p.Lint.Comments || len(p.Lint.Fabrication) > 0; lints && fault == nil && (c.Kind == call.Write || c.Kind == call.Shell) {
+		fault = t.validate(warning)
+	}
+	return t.warn(fault, warning)
+}
+
+// newSteps lists the workflow steps that the call is the first to have done.
+func (t *turn) newSteps(f status.Facts) []string {
+	p := f.Policy.Policy
+	if !t.event.Succeeded || len(p.Bootstrap)+len(p.Sequences) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), t.start.Add(Deadline))
+	defer cancel()
+	traced, err := trace.Of(ctx, t.event.Call, t.places, f.Session.Project)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(workflow.Achieved(p, t.event.Call, traced, f.Session.Project),
+		func(key string) bool { return slices.Contains(f.Session.Done, key) })
+}
+
+// warn reports a fault, once, or else hands the model a warning from before the call.
+func (t *turn) warn(fault error, earlier string) harness.Reply {
+	if fault != nil {
+		f := status.Status{State: status.Degraded, Reason: fault.Error()}.Finding("", false)
+		if t.store.FirstWarning(t.session(), f.Key()) {
+			return t.harness.Reply(t.event, verdict.Of(f))
+		}
+	}
+	return t.harness.Context(t.event, earlier)
+}
+
+// validate replaces this process with `interlock validate-event`, so that only
+// policies that turn a validator on pay for starting its libraries. It returns
+// only if that fails.
+func (t *turn) validate(earlier string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err = t.feedEvent(); err == nil {
+		program := filepath.Join(filepath.Dir(self), "interlock")
+		err = syscall.Exec(program, []string{
+			program, "validate-event", "--harness", t.harness.Name, "--policy", t.places.PolicyFile, "--state", t.places.StateDir,
+		}, os.Environ())
+	}
+	return fmt.Errorf("the validators in the interlock command beside %s could not be started: %w", self, err)
+}
+
+// feedEvent puts the event on stdin again, in a file that has no name.
+func (t *turn) feedEvent() error {
+	var file *os.File
+	dir := t.places.StateDir
+	if err := state.InFolder(dir, func() (err error) { file, err = os.CreateTemp(dir, ".event-"); return err }); err != nil {
+		return err
+	}
+	defer file.Close()
+	os.Remove(file.Name())
+	if _, err := file.WriteAt(t.raw, 0); err != nil {
+		return err
+	}
+	return unix.Dup2(int(file.Fd()), 0)
+}

@@ -1,0 +1,252 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"interlock/internal/audit"
+	"interlock/internal/call"
+	"interlock/internal/decide"
+	"interlock/internal/display"
+	"interlock/internal/harness"
+	"interlock/internal/pushgate"
+	"interlock/internal/state"
+	"interlock/internal/status"
+	"interlock/internal/verdict"
+)
+
+// ruling is a decision while the hook carries it out.
+type ruling struct {
+	*turn
+	decide.Decision
+	facts status.Facts
+	// derived is the state before the call ran into anything.
+	derived status.State
+}
+
+// before answers an event that can be stopped, and reports whether it is to be.
+func (t *turn) before(unread error) (harness.Reply, bool) {
+	var r *ruling
+	if phase := t.event.Phase; phase != harness.Pre && phase != harness.ConfigChange && unread == nil {
+		return harness.Reply{}, false
+	} else if unread == nil {
+		// Decide keeps the Deadline itself; this limit is for what leads up to it.
+		r, unread = within(time.Until(t.start.Add(Deadline))+time.Second, "loading the policy and the state", t.judge)
+	}
+	if unread != nil {
+		r = &ruling{turn: t, Decision: decide.Decision{Verdict: refusal(unread), Status: status.Failed(unread.Error())}}
+		_ = r.appendToLog() // the call is blocked either way
+	} else {
+		r.carryOut()
+	}
+	return t.harness.Reply(t.event, r.Verdict), r.Verdict.Action >= verdict.Ask
+}
+
+func (t *turn) judge() (*ruling, error) {
+	r := &ruling{turn: t, facts: t.gather()}
+	req := RequestFrom(r.facts, t.harness, t.event.Call)
+	r.derived = req.Status.State
+	if t.event.Phase == harness.ConfigChange {
+		r.Verdict, r.Status = t.judgeSettings(), req.Status
+		return r, nil
+	}
+	if t.probing() {
+		req.Granted = nil
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), t.start.Add(Deadline))
+	defer cancel()
+	r.Decision = decide.Decide(ctx, req)
+	return r, nil
+}
+
+// carryOut does what the decision left to do. The grant goes last of the things
+// that can block, so that it is not spent on a call that does not run.
+func (r *ruling) carryOut() {
+	r.fault(r.facts.Fault)
+	unsaved := r.saveSession()
+	r.fault(unsaved)
+	for _, step := range []func() error{r.runGate, r.count, r.useGrant} {
+		if !r.blocked() {
+			r.fault(step())
+		}
+	}
+	if r.rememberBlock() != nil || r.probing() {
+		r.Verdict.GrantID = "" // interlock allow would not find the call
+	}
+	r.fault(r.appendToLog())
+	if unsaved == nil {
+		_ = r.saveSession() // has work only after a fault, which has been reported
+	}
+	r.dropGivenWarnings()
+}
+
+// saveSession leaves the record alone on a typical call.
+func (r *ruling) saveSession() error {
+	session, inCall := &r.facts.Session, r.Status.State != r.derived
+	if !moved(*session, r.Status, inCall) && !session.Stale(r.facts.Now) {
+		return nil
+	}
+	return r.save(session, r.Status, inCall)
+}
+
+// blocked goes by the reply, since some harnesses turn an ask into a block.
+func (r *ruling) blocked() bool {
+	return r.Verdict.Action >= verdict.Ask && r.harness.Reply(r.event, r.Verdict).Code == blockCode
+}
+
+// add makes the verdict stricter, with findings that no grant lifts.
+func (r *ruling) add(findings ...verdict.Finding) {
+	v := verdict.Of(slices.Concat(r.Verdict.Findings, findings)...)
+	v.Lead, v.GrantID = r.Verdict.Lead, r.Verdict.GrantID
+	if verdict.Of(findings...).Action == verdict.Block {
+		v.GrantID = ""
+	}
+	r.Verdict = v
+}
+
+// fault makes the state degraded in this same call, and says so even on a read.
+func (r *ruling) fault(err error) {
+	if err == nil {
+		return
+	}
+	blocks := r.Status.Active() && r.facts.Policy.FailClosed() && !r.Status.Paused() && !r.Trace.ReadOnly()
+	r.Status = r.Status.Degrade(err.Error())
+	f := status.Status{State: status.Degraded, Reason: err.Error()}.Finding(audit.Headline(r.event.Call), blocks)
+	if !slices.ContainsFunc(r.Verdict.Findings, func(other verdict.Finding) bool { return other.Key() == f.Key() }) {
+		r.add(f)
+	}
+}
+
+// runGate has the gate's own timeout, and not the Deadline.
+func (r *ruling) runGate() error {
+	if len(r.Pushes) == 0 {
+		return nil
+	}
+	// A harness that gives up on the hook must not leave the checks running.
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	findings := pushgate.Run(ctx, pushgate.Request{
+		Policy: r.facts.Policy.Policy, Project: r.facts.Session.Project, Trace: r.Trace, Pushes: r.Pushes, Store: r.store,
+	})
+	for i := range findings {
+		findings[i].Subject, findings[i].Reason = audit.Scrub(findings[i].Subject, 200), audit.Scrub(findings[i].Reason, 16<<10)
+	}
+	r.add(findings...)
+	return nil
+}
+
+func (r *ruling) count() error {
+	if len(r.Limits) == 0 || r.probing() {
+		return nil
+	}
+	var limits []state.Limit
+	for _, limit := range r.Limits {
+		limits = append(limits, state.Limit{Tool: limit.Tool, Calls: limit.Calls, Per: limit.Per})
+	}
+	refused, err := within(writeLimit, "counting the call", func() (*state.Refusal, error) {
+		return r.store.Count(r.session(), limits, time.Now)
+	})
+	if refused != nil {
+		r.add(verdict.Finding{
+			Action: verdict.Block, Rule: verdict.RateLimited, Subject: r.event.Call.Tool,
+			Reason:  fmt.Sprintf("This session has reached the limit of %s in %s.", display.Count(refused.Calls, "call"), refused.Per),
+			Instead: "retry in " + display.Count(int(math.Ceil(refused.Wait.Seconds())), "second"),
+		})
+	}
+	return err
+}
+
+func (r *ruling) useGrant() error {
+	if !r.UseGrant {
+		return nil
+	}
+	fingerprint := r.Fingerprint
+	used, err := within(writeLimit, "using the grant", func() (bool, error) { return r.store.UseGrant(fingerprint, time.Now()) })
+	if !used {
+		r.UseGrant = false
+		r.add(verdict.Finding{
+			Action: verdict.Block, Rule: r.liftedRule(), Subject: audit.Headline(r.event.Call),
+			Reason: "The grant for this call has expired or was used by another, or could not be used up.",
+		})
+		r.Verdict.GrantID = grantID(fingerprint)
+	}
+	return err
+}
+
+func (r *ruling) liftedRule() string { return cmp.Or(verdict.Of(r.Lifted...).Rule(), "grant") }
+
+func grantID(fingerprint string) string { return fingerprint[:decide.GrantIDLength] }
+
+func (r *ruling) rememberBlock() error {
+	if r.Verdict.GrantID == "" || !r.blocked() {
+		return nil
+	}
+	c, shown := r.event.Call, r.Verdict
+	shown.GrantID = ""
+	// The user must see all that would run, so this is fuller than the log's summary.
+	summary, _ := audit.Summarize(c)
+	whole := cmp.Or(c.Command, strings.Join(c.Argv, " "), summary)
+	if c.Kind == call.MCP || c.Kind == call.Other {
+		whole = c.Input
+	}
+	b := state.Blocked{
+		Fingerprint: r.Fingerprint, Time: time.Now(), Session: c.Session, Project: r.facts.Session.Project, Dir: c.Dir,
+		Tool: c.Tool, Rule: shown.Rule(), Summary: summary, Call: audit.Scrub(whole, 32<<10), Message: shown.Message(),
+	}
+	return r.write(func() error { return r.store.RememberBlocked(b) })
+}
+
+// appendToLog records a warning each time, though it is given once.
+func (r *ruling) appendToLog() error {
+	record := r.record(audit.Decision, r.facts.Session.Project, r.Status)
+	record.Verdict, record.Rule, record.Grant = r.Verdict.Action.String(), r.Verdict.Rule(), r.Verdict.GrantID
+	if r.event.Phase == harness.ConfigChange {
+		record.Tool, record.Summary = "ConfigChange", audit.Scrub(r.event.File, 400)
+	}
+	if len(r.Verdict.Findings) > 0 {
+		// Later lines can be a check's output.
+		record.Reason = firstLine(r.Verdict.Findings[0].Reason)
+	}
+	if r.blocked() {
+		record.Verdict = verdict.Block.String()
+	} else if r.UseGrant {
+		record.Grant, record.Rule = grantID(r.Fingerprint), r.liftedRule()
+	}
+	return r.write(func() error { return r.log.Append(record) })
+}
+
+// dropGivenWarnings leaves the warnings that are new to the session.
+func (r *ruling) dropGivenWarnings() {
+	if r.Verdict.Action != verdict.Warn || r.probing() {
+		return
+	}
+	all := r.Verdict
+	fresh, err := within(writeLimit, "noting a warning", func() (verdict.Verdict, error) {
+		v := verdict.Of(slices.DeleteFunc(slices.Clone(all.Findings), r.given)...)
+		if v.Action == verdict.Warn && !r.harness.WarnsModelBefore() {
+			_ = r.store.KeepWarning(r.session(), r.callKey(), v.Message()) // the user is told in any case
+		}
+		return v, nil
+	})
+	if err == nil {
+		r.Verdict = fresh
+	}
+}
+
+func (r *ruling) given(f verdict.Finding) bool {
+	key := f.Key()
+	if f.Rule == verdict.StateStopping {
+		key += r.facts.Switches.Stopped.String() // each stop is a cause of its own
+	}
+	return !r.store.FirstWarning(r.session(), key)
+}
+
+// callKey pairs a call's two events in harnesses that give it no id.
+func (t *turn) callKey() string { return t.event.Call.Tool + " " + t.event.Call.Input }

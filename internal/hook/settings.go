@@ -1,0 +1,67 @@
+package hook
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"interlock/internal/harness"
+	"interlock/internal/host"
+	"interlock/internal/verdict"
+)
+
+const largestSettings = 4 << 20
+
+// noteEntries remembers the hooks of the settings files that register ours, since
+// a ConfigChange does not say what a file held before. The rest of a file, which
+// may hold keys, is not copied.
+func (t *turn) noteEntries(project string) {
+	if t.harness.Name != harness.ClaudeCode {
+		return
+	}
+	byFile := map[string]string{}
+	paths := []string{t.harness.UserFile(t.places.Home)}
+	for _, dir := range []string{project, t.startDir()} {
+		paths = append(paths, t.harness.ProjectFile(dir), filepath.Join(dir, ".claude", "settings.json"))
+		if dir == t.startDir() {
+			break
+		}
+	}
+	for _, path := range paths {
+		if text, _ := host.ReadText(path, largestSettings); strings.Contains(text, harness.PreHook) {
+			byFile[settingsKey(path)] = `{"hooks":` + gjson.Get(text, "hooks").Raw + "}"
+		}
+	}
+	// If this fails, so does saving the session, which is reported.
+	_ = t.store.SaveEntries(t.session(), byFile)
+}
+
+// settingsKey stays the same when a file that was a link is deleted or replaced.
+func settingsKey(path string) string {
+	return filepath.Join(host.Real(filepath.Dir(path)), filepath.Base(path))
+}
+
+// judgeSettings stops a change that turns interlock off from taking effect in
+// the running session, however it was written.
+func (t *turn) judgeSettings() verdict.Verdict {
+	path := t.event.File
+	if path == "" {
+		return verdict.Verdict{}
+	}
+	after, err := host.ReadText(path, largestSettings)
+	why := harness.Tampers(path, t.store.Entries(t.session())[settingsKey(path)], after)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && harness.SettingsFile(path) {
+		why = "cannot be read, so it could turn hooks off"
+	}
+	if why == "" {
+		return verdict.Verdict{}
+	}
+	return verdict.Of(verdict.Finding{
+		Action: verdict.Block, Rule: "guard.settings", Class: verdict.Catastrophic, Subject: "a change to " + t.places.Tilde(path),
+		Reason:  "It " + why + ". This session keeps its settings, but the file has changed and the next session will follow it.",
+		Instead: "undo the change; if the user meant it, they can start a new session",
+	})
+}
