@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/audit"
+	"interlock/internal/decide"
+	"interlock/internal/hook"
+	"interlock/internal/state"
+	"interlock/internal/status"
+)
+
+func init() { commands = append(commands, newAllow) }
+
+// grantWait is how long a one-time grant waits to be used.
+const grantWait = time.Hour
+
+func newAllow(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "allow ID",
+		Short: "Let through the one blocked call that a message named",
+		Long: `Let through the one blocked call that a message named.
+
+It shows the call and asks. The grant is for that exact call in that project,
+once within the next hour, or any number of times with --for. Nothing lifts a
+catastrophic rule.`,
+		Example: "  interlock allow 7f3a9c\n  interlock allow 7f3a9c --for 1h --yes",
+		Args:    cobra.ExactArgs(1),
+	}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	length := cmd.Flags().String("for", "", "allow it again and again for this `DURATION`, at most 7d")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		span, terms := grantWait, "once"
+		once := !cmd.Flags().Changed("for")
+		if !once {
+			if span, err = spanUpTo(*length, state.LongestGrant); err != nil {
+				return err
+			}
+			terms = "for " + *length
+		}
+		id := strings.ToLower(strings.TrimSpace(args[0]))
+		if len(id) < decide.GrantIDLength {
+			return fmt.Errorf("an id has %d characters; copy it from the message of the block", decide.GrantIDLength)
+		}
+		store := state.Open(a.places().StateDir)
+		blocked, err := store.FindBlocked(id, time.Now())
+		if err != nil {
+			return err
+		}
+		a.showBlocked(cmd, blocked)
+		if !*yes {
+			if err := confirmGrant(cmd, terms); err != nil {
+				return err
+			}
+		}
+		grant := state.Grant{Expires: time.Now().Add(span), Once: once}
+		if err := store.Grant(blocked.Fingerprint, grant); err != nil {
+			return fmt.Errorf("cannot record the grant: %w", err)
+		}
+		a.logUserAction(cmd, audit.Record{
+			Kind: audit.Grant, Session: blocked.Session, Tool: blocked.Tool, Summary: blocked.Summary, Rule: blocked.Rule,
+			Project: blocked.Project, Dir: blocked.Dir, Grant: id[:decide.GrantIDLength], Reason: "Allowed " + terms + ".",
+			State: string(status.Of(hook.Gather(a.places(), blocked.Session, blocked.Project)).State),
+		})
+		fmt.Fprintf(cmd.OutOrStdout(), "Allowed %s, until %s. Have the agent make the same call again.\n", terms, clockTime(grant.Expires))
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) showBlocked(cmd *cobra.Command, b state.Blocked) {
+	out := cmd.OutOrStdout()
+	fmt.Fprintln(out, "Blocked at", clockTime(b.Time))
+	printField(out, "Tool", b.Tool)
+	printField(out, "Call", b.Call)
+	printField(out, "Project", a.places().Tilde(b.Project))
+	if b.Dir != b.Project {
+		printField(out, "Folder", a.places().Tilde(b.Dir))
+	}
+	printField(out, "Why", b.Message)
+	fmt.Fprintln(out)
+}
+
+func confirmGrant(cmd *cobra.Command, terms string) error {
+	if file, ok := cmd.InOrStdin().(*os.File); !ok || !isTerminal(file) {
+		return errors.New("nothing was allowed: there is no terminal to ask on; add --yes if you mean it")
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "Allow this call %s? [y/N] ", terms)
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was allowed")
+	}
+	return nil
+}

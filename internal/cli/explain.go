@@ -1,0 +1,196 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/audit"
+	"interlock/internal/call"
+	"interlock/internal/decide"
+	"interlock/internal/display"
+	"interlock/internal/effect"
+	"interlock/internal/harness"
+	"interlock/internal/hook"
+	"interlock/internal/host"
+	"interlock/internal/mark"
+	"interlock/internal/verdict"
+)
+
+func init() { commands = append(commands, newExplain) }
+
+func newExplain(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain COMMAND|ID",
+		Short: "Show what a command would do, and how the hook would judge it",
+		Long: `Show what a command would do, and how the hook would judge it.
+
+The command is never run, and nothing is recorded. An ID is one from the log or
+from a block's message: it shows that record, then judges its command again.`,
+		Example: `  interlock explain 'cd build && rm -rf *'
+  interlock explain --role docs-writer 'echo x > src/main.py'
+  interlock explain 7f3a9c`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	role := cmd.Flags().String("role", "", "judge it as a call by the subagent with this `ROLE`")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nPut the command in quotes: interlock explain 'rm -rf build'", err)
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e := explanation{cmd.OutOrStdout(), a.places()}
+		if id := args[0]; len(args) == 1 && len(id) >= decide.GrantIDLength && strings.Trim(id, "0123456789abcdef") == "" {
+			return e.logged(cmd.Context(), id)
+		}
+		dir, err := os.Getwd()
+		if err != nil {
+			return fmt.Errorf("cannot find the working directory: %w", err)
+		}
+		c := call.Call{Kind: call.Shell, Tool: "Bash", NativeTool: "Bash", Dir: dir, Role: *role, Command: args[0]}
+		if len(args) > 1 {
+			c.Command, c.Argv = "", args
+		} else if strings.TrimSpace(c.Command) == "" {
+			return errors.New("the command is empty")
+		}
+		e.judge(cmd.Context(), hook.Request(e.places, harness.All()[0], c))
+		return nil
+	}
+	return cmd
+}
+
+type explanation struct {
+	out    io.Writer
+	places host.Places
+}
+
+// logged explains the record with an id, or the last block that named it.
+func (e explanation) logged(ctx context.Context, id string) error {
+	var r audit.Record
+	for record := range audit.Open(e.places.StateDir).Since(time.Time{}).Next() {
+		if record.ID == id || record.Grant == id && record.Verdict == verdict.Block.String() {
+			r = record
+		}
+	}
+	if r.ID == "" {
+		return fmt.Errorf("no record in the log has the id %s; interlock log lists them", id)
+	}
+	fmt.Fprintf(e.out, "Logged at %s: %s\n", clockTime(r.Time), shadeVerdict(e.out, cmp.Or(r.Verdict, string(r.Kind)), 0))
+	for _, field := range [][2]string{
+		{"Tool", r.Tool}, {"Call", r.Summary}, {"Rule", r.Rule}, {"Reason", r.Reason}, {"State", r.State},
+		{"Folder", e.places.Tilde(r.Dir)}, {"Role", r.Role}, {"Session", r.Session},
+	} {
+		printField(e.out, field[0], field[1])
+	}
+	if r.Kind != audit.Decision {
+		return nil
+	} else if !r.Exact {
+		fmt.Fprintln(e.out, "\nThe log keeps no file contents or secrets, so it has too little of this call to judge it again.")
+		return nil
+	}
+	h, err := harness.Named(r.Harness)
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(e.out, "\nJudged again, with the files and the policy as they are now:\n\n")
+	c := call.Call{Kind: call.Shell, Tool: r.Tool, NativeTool: r.Tool, Session: r.Session, Role: r.Role, Dir: r.Dir, Command: r.Summary}
+	e.judge(ctx, hook.RequestFrom(hook.Gather(e.places, r.Session, cmp.Or(r.Project, r.Dir)), h, c))
+	return nil
+}
+
+func (e explanation) judge(ctx context.Context, req decide.Request) {
+	ctx, cancel := context.WithTimeout(ctx, hook.Deadline)
+	defer cancel()
+	d := decide.Decide(ctx, req)
+	if len(d.Trace.Steps) > 0 {
+		fmt.Fprintln(e.out, "What it would do")
+		for _, step := range d.Trace.Steps {
+			e.step(step, req.Call.Dir)
+		}
+		fmt.Fprintln(e.out)
+	}
+	if len(d.Verdict.Findings)+len(d.Lifted) > 0 {
+		fmt.Fprintln(e.out, "Findings")
+		for _, f := range d.Verdict.Findings {
+			e.finding(f.Action.String(), "Set by", f)
+		}
+		for _, f := range d.Lifted {
+			e.finding("lifted", "Lifted by", f)
+		}
+		fmt.Fprintln(e.out)
+	}
+	meaning := [...]string{"the call would run", "the call would run, with a warning", "the user would be asked", "the call would not run"}
+	fmt.Fprintf(e.out, "Verdict: %s (%s)\n", shadeVerdict(e.out, d.Verdict.Action.String(), 0), meaning[d.Verdict.Action])
+	if d.AllowedBy != nil {
+		printField(e.out, "Allowed", "by "+d.AllowedBy.ID+" in "+e.places.Tilde(d.AllowedBy.Source))
+	}
+	if d.UseGrant {
+		printField(e.out, "Allowed", "by a grant, which this did not use up")
+	}
+	if len(d.Pushes) > 0 && len(req.Policy.PushGate.Checks) > 0 && d.Verdict.Action != verdict.Block {
+		printField(e.out, "Push gate", "the hook would first run its checks, and block if one fails")
+	}
+	if req.Paused || !d.Status.Active() {
+		printField(e.out, "State", string(d.Status.State)+": "+statusReason(req.Status))
+	}
+}
+
+func (e explanation) step(step *effect.Step, dir string) {
+	var notes []string
+	if step.Remote != "" {
+		notes = append(notes, "on "+step.Remote)
+	} else if step.Dir != dir && step.Dir != host.Real(dir) && step.Dir != "" {
+		notes = append(notes, "in "+e.places.Tilde(step.Dir))
+	}
+	if step.Script != "" {
+		notes = append(notes, "from "+e.places.Tilde(step.Script))
+	}
+	line := "  " + explained(step.Text())
+	if len(notes) > 0 {
+		line += faint.on(e.out, "  ("+explained(strings.Join(notes, ", "))+")")
+	}
+	fmt.Fprintln(e.out, line)
+	for _, does := range e.effects(step) {
+		fmt.Fprintln(e.out, "      "+explained(does))
+	}
+}
+
+func (e explanation) effects(step *effect.Step) (words []string) {
+	for _, one := range step.Effects {
+		text := one.Op.String() + " " + cmp.Or(e.places.Tilde(one.Path), one.Host, "code that cannot be seen beforehand")
+		if one.Recursive && one.Git == nil {
+			text += " and what is under it"
+		}
+		if one.To != "" {
+			text += " to " + e.places.Tilde(one.To)
+		}
+		words = append(words, text)
+	}
+	switch {
+	case len(words) > 0:
+		return words
+	case step.Wrapper:
+		return []string{"runs what follows"}
+	case step.ReadOnly:
+		return []string{"changes nothing"}
+	}
+	return []string{"may change things that interlock cannot see"}
+}
+
+func (e explanation) finding(action, origin string, f verdict.Finding) {
+	fmt.Fprintf(e.out, "  %s%s  [%s]\n", shadeVerdict(e.out, action, 10), explained(f.Subject), display.Line(f.Rule))
+	printField(e.out, "Reason", f.Reason)
+	if action != "lifted" {
+		printField(e.out, "Instead", f.Instead)
+	}
+	printField(e.out, "Class", string(f.Class))
+	printField(e.out, origin, cmp.Or(e.places.Tilde(f.Source), "interlock itself"))
+}
+
+// explained makes resolved text fit to show: expansion can bring a credential into it.
+func explained(text string) string { return display.Line(audit.Scrub(mark.Show(text), 300)) }

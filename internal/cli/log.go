@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/audit"
+	"interlock/internal/display"
+)
+
+func init() { commands = append(commands, newLog) }
+
+// logView is what `interlock log` was asked to show.
+type logView struct {
+	verdicts                []string
+	session, rule, since    string
+	follow, asJSON, summary bool
+}
+
+var logVerdicts = []string{"pass", "warn", "ask", "block", "success", "failure"}
+
+func newLog(a *app) *cobra.Command {
+	var v logView
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Show the decisions, grants and pauses, oldest first",
+		Example: `  interlock log --verdict block --since 2h
+  interlock log --summary --since 7d
+  interlock log --follow --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return v.run(cmd, audit.Open(a.places().StateDir)) },
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&v.verdicts, "verdict", nil, "only these `VERDICTS`: "+strings.Join(logVerdicts, ", "))
+	flags.StringVar(&v.session, "session", "", "only the session whose `ID` starts so")
+	flags.StringVar(&v.rule, "rule", "", "only this `RULE` or code, or a pack such as git")
+	flags.StringVar(&v.since, "since", "", "only from this `TIME` on: 2h, 7d, 2026-01-31 or RFC 3339")
+	flags.BoolVarP(&v.follow, "follow", "f", false, "go on showing records as they come")
+	flags.BoolVar(&v.asJSON, "json", false, "print JSON, one object a line")
+	flags.BoolVar(&v.summary, "summary", false, "count the decisions by rule")
+	cmd.MarkFlagsMutuallyExclusive("follow", "summary")
+	_ = cmd.RegisterFlagCompletionFunc("verdict", cobra.FixedCompletions(logVerdicts, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (v logView) run(cmd *cobra.Command, log audit.Log) error {
+	for _, name := range v.verdicts {
+		if !slices.Contains(logVerdicts, strings.ToLower(name)) {
+			return fmt.Errorf("--verdict takes %s", strings.Join(logVerdicts, ", "))
+		}
+	}
+	since, err := parseSince(v.since)
+	if err != nil {
+		return err
+	}
+	out, reader, counts := cmd.OutOrStdout(), log.Since(since), map[ruleCount]int{}
+	reader.Growing = v.follow
+	for {
+		for r, err := range reader.Next() {
+			if err != nil {
+				fmt.Fprintln(cmd.ErrOrStderr(), "interlock:", display.Line(err.Error()))
+			} else if v.matches(r) {
+				counts[ruleCount{Rule: r.Rule, Verdict: cmp.Or(r.Verdict, string(r.Kind))}]++
+				if err := v.print(out, r); err != nil {
+					return err
+				}
+			}
+		}
+		if !v.follow {
+			break
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	if len(counts) == 0 && !v.asJSON {
+		fmt.Fprintln(cmd.ErrOrStderr(), "No records.")
+	} else if v.summary {
+		return v.printSummary(out, counts)
+	}
+	return nil
+}
+
+func parseSince(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02 15:04"} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			return t, nil
+		}
+	}
+	span, err := parseSpan(text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("--since takes a date such as 2026-01-31, or %w", err)
+	}
+	return time.Now().Add(-span), nil
+}
+
+func (v logView) matches(r audit.Record) bool {
+	return (len(v.verdicts) == 0 || slices.ContainsFunc(v.verdicts, func(name string) bool { return strings.EqualFold(name, r.Verdict) })) &&
+		(v.rule == "" || strings.EqualFold(r.Rule, v.rule) || strings.HasPrefix(r.Rule, v.rule+".")) &&
+		strings.HasPrefix(r.Session, v.session)
+}
+
+func (v logView) print(out io.Writer, r audit.Record) error {
+	if v.summary {
+		return nil
+	} else if v.asJSON {
+		return printJSONLine(out, r)
+	}
+	what := display.Line(display.Clip(strings.TrimSpace(r.Tool+" "+r.Summary), 100))
+	if r.Rule != "" {
+		what += "  [" + display.Line(r.Rule) + "]"
+	}
+	_, err := fmt.Fprintf(out, "%s  %s  %s  %s\n", faint.on(out, clockTime(r.Time)), display.Line(r.ID),
+		shadeVerdict(out, cmp.Or(r.Verdict, string(r.Kind)), 7), what)
+	return err
+}
+
+// shadeVerdict colours a verdict's name, padded to width.
+func shadeVerdict(out io.Writer, name string, width int) string {
+	shade := yellow
+	switch name {
+	case "block", "failure":
+		shade = red
+	case "pass", "success":
+		shade = green
+	}
+	return shade.on(out, fmt.Sprintf("%-*s", width, display.Line(name)))
+}
+
+// printJSONLine also escapes the characters that JSON allows and terminals act on.
+func printJSONLine[T any](out io.Writer, value T) error {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	var line strings.Builder
+	for _, r := range string(encoded) {
+		if unicode.IsGraphic(r) {
+			line.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&line, `\u%04x`, unit)
+		}
+	}
+	_, err = fmt.Fprintln(out, line.String())
+	return err
+}
+
+type ruleCount struct {
+	Rule    string `json:"rule"`
+	Verdict string `json:"verdict"`
+	Count   int    `json:"count"`
+}
+
+func (v logView) printSummary(out io.Writer, counts map[ruleCount]int) error {
+	rows := slices.SortedFunc(maps.Keys(counts), func(a, b ruleCount) int {
+		return cmp.Or(counts[b]-counts[a], strings.Compare(a.Rule, b.Rule), strings.Compare(a.Verdict, b.Verdict))
+	})
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if !v.asJSON {
+		fmt.Fprintln(table, "COUNT\tVERDICT\tRULE")
+	}
+	for _, row := range rows {
+		if row.Count = counts[row]; !v.asJSON {
+			fmt.Fprintf(table, "%d\t%s\t%s\n", row.Count, display.Line(row.Verdict), display.Line(cmp.Or(row.Rule, "-")))
+		} else if err := printJSONLine(out, row); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}

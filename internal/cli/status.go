@@ -1,0 +1,201 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/display"
+	"interlock/internal/harness"
+	"interlock/internal/hook"
+	"interlock/internal/host"
+	"interlock/internal/policy"
+	"interlock/internal/state"
+	"interlock/internal/status"
+)
+
+func init() { commands = append(commands, newStatus) }
+
+type statusJSON struct {
+	Label       string             `json:"label"`
+	State       status.State       `json:"state"`
+	Degraded    bool               `json:"degraded"`
+	Reason      string             `json:"reason"`
+	Since       time.Time          `json:"since"`
+	Mode        string             `json:"mode"`
+	Project     string             `json:"project"`
+	Fault       string             `json:"fault,omitempty"`
+	PausedUntil time.Time          `json:"paused_until,omitzero"`
+	Pending     []string           `json:"pending,omitempty"`
+	Weakenings  []policy.Weakening `json:"weakenings"`
+}
+
+func newStatus(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Say whether this project is guarded, and why",
+		Long: `Say whether this project is guarded, and why.
+
+It shows the project's latest open session, or else one that would start now.
+With --line it takes the session from the JSON that a harness puts on stdin.`,
+		Example: "  interlock status\n  interlock status --json\n  interlock status --line",
+		Args:    cobra.NoArgs,
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print the status as JSON")
+	asLine := cmd.Flags().Bool("line", false, "print one short line, for a harness's status line")
+	session := cmd.Flags().String("session", "", "show the session with this `ID`")
+	cmd.MarkFlagsMutuallyExclusive("json", "line")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var given statusLineInput
+		if *asLine {
+			given = readStatusLineInput(cmd.InOrStdin())
+		}
+		facts, err := a.sessionFacts(cmp.Or(*session, given.Session), cmp.Or(given.Workspace.Project, given.Dir))
+		if err != nil {
+			return err
+		}
+		if *session != "" && facts.Session.Saved.IsZero() {
+			return fmt.Errorf("no session has the id %q; interlock log --json shows whole ids", *session)
+		}
+		switch out := cmd.OutOrStdout(); {
+		case *asJSON:
+			return printJSON(out, statusAsJSON(facts))
+		case *asLine:
+			s, _ := status.Current(facts)
+			fmt.Fprintln(out, "interlock:", statusHeadline(out, s))
+		default:
+			printStatus(out, facts)
+		}
+		return nil
+	}
+	return cmd
+}
+
+// sessionFacts is about the session with an id, or else the latest of the project
+// around dir. An empty dir is the working directory.
+func (a *app) sessionFacts(id, dir string) (facts status.Facts, err error) {
+	if dir == "" {
+		if dir, err = a.project(); err != nil {
+			return facts, err
+		}
+	}
+	facts = hook.Gather(a.places(), id, dir)
+	if id == "" {
+		if latest := state.Open(facts.Places.StateDir).LatestSession(facts.Session.Project); !latest.Start.IsZero() {
+			facts.Session = latest
+		}
+	}
+	return facts, nil
+}
+
+type statusLineInput struct {
+	Session   string `json:"session_id"`
+	Dir       string `json:"cwd"`
+	Workspace struct {
+		Project string `json:"project_dir"`
+	} `json:"workspace"`
+}
+
+// readStatusLineInput does not wait on a caller that sends nothing, as a shell prompt.
+func readStatusLineInput(stdin io.Reader) statusLineInput {
+	if file, ok := stdin.(*os.File); ok && isTerminal(file) {
+		return statusLineInput{}
+	}
+	read := make(chan statusLineInput, 1)
+	go func() {
+		var given statusLineInput
+		_ = json.NewDecoder(io.LimitReader(stdin, 1<<20)).Decode(&given) // without it, the working directory serves
+		read <- given
+	}()
+	select {
+	case given := <-read:
+		return given
+	case <-time.After(300 * time.Millisecond):
+		return statusLineInput{}
+	}
+}
+
+func statusAsJSON(facts status.Facts) statusJSON {
+	s, since := status.Current(facts)
+	return statusJSON{
+		Label: s.Label(), State: s.State, Degraded: s.Fault != "", Reason: statusReason(s), Since: since.UTC(),
+		Mode: facts.Policy.Mode, Project: facts.Session.Project, Fault: s.Fault, PausedUntil: s.PausedUntil, Pending: s.Pending,
+		Weakenings: append([]policy.Weakening{}, facts.Policy.Weakenings...),
+	}
+}
+
+func statusReason(s status.Status) string {
+	if s.Paused() {
+		return "paused until " + clockTime(s.PausedUntil) + "; only catastrophic rules apply"
+	}
+	return s.Reason
+}
+
+// statusHeadline is the label, with whatever keeps it from being plainly active.
+func statusHeadline(out io.Writer, s status.Status) string {
+	var notes []string
+	if s.Paused() {
+		notes = append(notes, "paused")
+	}
+	if !s.Active() {
+		notes = append(notes, string(s.State))
+	}
+	if s.Fault != "" && s.State != status.Degraded {
+		notes = append(notes, string(status.Degraded))
+	}
+	if len(notes) == 0 {
+		return green.on(out, s.Label())
+	}
+	shade := red
+	if s.Label() == status.Guarded {
+		shade = yellow
+	}
+	return shade.on(out, s.Label()) + " (" + strings.Join(notes, ", ") + ")"
+}
+
+func printStatus(out io.Writer, facts status.Facts) {
+	s, since := status.Current(facts)
+	fmt.Fprintln(out, statusHeadline(out, s))
+	printField(out, "State", string(s.State)+", since "+clockTime(since))
+	printField(out, "Reason", statusReason(s))
+	if s.Fault != statusReason(s) {
+		printField(out, "Fault", s.Fault)
+	}
+	printField(out, "Next", s.Remedy())
+	printField(out, "Mode", facts.Policy.Mode)
+	printField(out, "Project", facts.Places.Tilde(facts.Session.Project))
+	for _, weakening := range facts.Policy.Weakenings {
+		printField(out, "Weakening", weakening.String())
+	}
+	if facts.Session.Saved.IsZero() && !hooksRegistered(facts) {
+		printField(out, "Note", "no harness seems to run the hooks here; check with: interlock doctor")
+	}
+}
+
+func hooksRegistered(facts status.Facts) bool {
+	mentions := func(path string) bool {
+		text, _ := host.ReadText(path, 4<<20)
+		return strings.Contains(text, harness.PreHook)
+	}
+	return slices.ContainsFunc(harness.All(), func(h harness.Harness) bool {
+		return mentions(h.UserFile(facts.Places.Home)) || mentions(h.ProjectFile(facts.Session.Project))
+	})
+}
+
+// printField prints a named value, if there is one, with its later lines indented.
+func printField(out io.Writer, name, value string) {
+	const width = 10
+	if value != "" {
+		value = strings.ReplaceAll(display.Lines(value), "\n", "\n"+strings.Repeat(" ", width+2))
+		fmt.Fprintf(out, "  %s%s\n", faint.on(out, fmt.Sprintf("%-*s", width, name)), value)
+	}
+}
+
+func clockTime(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/audit"
+	"interlock/internal/display"
+	"interlock/internal/state"
+	"interlock/internal/status"
+)
+
+func init() { commands = append(commands, newStop, newPause, newResume) }
+
+const longestPause = 24 * time.Hour
+
+func newStop(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "stop",
+		Short:   "Stop every agent's changes until you resume; reads go on",
+		Example: "  interlock stop",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// A pause that was left on would undo the stop.
+			facts, err := a.flipSwitches(cmd, audit.Stop, "", func(s *state.Switches) { *s = state.Switches{Stopped: time.Now()} })
+			if err != nil {
+				return err
+			}
+			if out := cmd.OutOrStdout(); facts.Policy.FailClosed() {
+				fmt.Fprintln(out, "Stopped: changes are blocked until you run interlock resume. Reads go on.")
+			} else {
+				fmt.Fprintln(out, "Stopped until you run interlock resume,", yellow.on(out, "but the mode is advisory, so interlock will only warn."))
+				fmt.Fprintf(out, "To block changes, set mode = \"fail-closed\" in %s.\n", display.Line(facts.Places.Tilde(facts.Places.PolicyFile)))
+			}
+			return nil
+		},
+	}
+}
+
+func newPause(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "pause",
+		Short:   "Apply only the catastrophic rules for a while",
+		Example: "  interlock pause --for 10m",
+		Args:    cobra.NoArgs,
+	}
+	length := cmd.Flags().String("for", "10m", "how long, as a `DURATION` of at most 24h")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		span, err := spanUpTo(*length, longestPause)
+		if err != nil {
+			return err
+		}
+		until := time.Now().Add(span)
+		if _, err := a.flipSwitches(cmd, audit.Pause, "for "+*length, func(s *state.Switches) { s.PausedUntil = until }); err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "%s: paused until %s. Only catastrophic rules apply.\nEnd it sooner with: interlock resume\n", red.on(out, status.NotGuarded), clockTime(until))
+		return nil
+	}
+	return cmd
+}
+
+func newResume(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "resume",
+		Short:   "End a stop or a pause",
+		Example: "  interlock resume",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			out := cmd.OutOrStdout()
+			if s, err := state.Open(a.places().StateDir).Switches(); err == nil && s.Stopped.IsZero() && !s.Paused(time.Now()) {
+				fmt.Fprintln(out, "interlock is neither stopped nor paused.")
+				return nil
+			}
+			facts, err := a.flipSwitches(cmd, audit.Resume, "", func(s *state.Switches) { *s = state.Switches{} })
+			if err == nil {
+				s, _ := status.Current(facts)
+				fmt.Fprintln(out, "Resumed:", statusHeadline(out, s))
+			}
+			return err
+		},
+	}
+}
+
+// flipSwitches changes the switches, logs that, and gives the facts afterwards.
+// It works whatever is wrong with the policy, the log or the old switches.
+func (a *app) flipSwitches(cmd *cobra.Command, kind audit.Kind, summary string, change func(*state.Switches)) (status.Facts, error) {
+	store := state.Open(a.places().StateDir)
+	switches, _ := store.Switches()
+	change(&switches)
+	switches.Changed = time.Now()
+	if err := store.SetSwitches(switches); err != nil {
+		return status.Facts{}, fmt.Errorf("cannot %s: %w", kind, err)
+	}
+	facts, err := a.sessionFacts("", "")
+	if err != nil { // the working directory is gone
+		facts, _ = a.sessionFacts("", a.places().Home)
+	}
+	a.logUserAction(cmd, audit.Record{Kind: kind, Summary: summary, State: string(status.Of(facts).State)})
+	return facts, nil
+}
+
+func (a *app) logUserAction(cmd *cobra.Command, r audit.Record) {
+	r.Time = time.Now()
+	if err := audit.Open(a.places().StateDir).Append(r); err != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "interlock: this took effect, but", display.Line(err.Error()))
+	}
+}
+
+// parseSpan is time.ParseDuration with days, for spans above zero.
+func parseSpan(text string) (time.Duration, error) {
+	span, err := time.ParseDuration(text)
+	if days, ok := strings.CutSuffix(text, "d"); ok {
+		var count uint64
+		count, err = strconv.ParseUint(days, 10, 16)
+		span = time.Duration(count) * 24 * time.Hour
+	}
+	if err != nil || span <= 0 {
+		return 0, errors.New("a length of time such as 30s, 10m, 2h or 7d")
+	}
+	return span, nil
+}
+
+func spanUpTo(text string, longest time.Duration) (time.Duration, error) {
+	span, err := parseSpan(text)
+	if err != nil {
+		return 0, fmt.Errorf("--for takes %w", err)
+	} else if span > longest {
+		return 0, fmt.Errorf("--for takes at most %.0fh; for a lasting change, edit the policy", longest.Hours())
+	}
+	return span, nil
+}
