@@ -26,6 +26,8 @@ const (
 // name answers for the commands in the script that it runs, though not for their writes.
 func (f *fence) checkCommands(t effect.Trace) {
 	vouched := false
+	// granted are the variables that such a script sets, as a sourced one does.
+	granted := map[string]bool{}
 	for _, step := range t.Steps {
 		if len(step.Args) == 0 {
 			continue
@@ -35,15 +37,21 @@ func (f *fence) checkCommands(t effect.Trace) {
 				f.ask(step.Text(), entry)
 			}
 		}
-		if f.Commands == nil || step.Script != "" && vouched {
+		if f.Commands == nil {
+			continue
+		}
+		if step.Script != "" && vouched {
+			for _, pair := range step.Env {
+				granted[pair] = true
+			}
 			continue
 		}
 		listed := f.lists(step)
 		if step.Script == "" {
 			vouched = listed
 		}
-		switch name := steering(step.Env); {
-		case step.Builtin:
+		switch name := steering(step.Env, granted); {
+		case step.Builtin && !step.Wrapper:
 		case !listed && !onlyPassesOn(step):
 			f.deny(mark.Show(strings.Join(step.Args, " ")), "may not run this command", "commands", f.Commands)
 		case name != "":
@@ -108,10 +116,10 @@ func onlyPassesOn(step *effect.Step) bool {
 }
 
 // steering is the name of a steering variable that env sets, or "".
-func steering(env []string) string {
+func steering(env []string, granted map[string]bool) string {
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
-		if (Names("*PAGER", name) || Names("*EDITOR", name)) && (value == "" || argv.OneOf(value, "cat true")) {
+		if granted[pair] || (Names("*PAGER", name) || Names("*EDITOR", name)) && (value == "" || argv.OneOf(value, "cat true")) {
 			continue
 		}
 		for pattern := range strings.FieldsSeq(steeringVariables) {

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"interlock/internal/effect"
+	"interlock/internal/gitline"
 	"interlock/internal/host"
 	"interlock/internal/mark"
 	"interlock/internal/verdict"
@@ -22,9 +23,9 @@ func (f *fence) checkWrites(t effect.Trace) {
 		if e.Op == effect.Run {
 			f.checkUnseen(step)
 		}
-		paths, whole := changed(e)
+		paths, whole := changed(step, e)
 		for _, path := range paths {
-			if manifest := locate(f.project, File); path == manifest || whole && e.Git == nil && host.Within(manifest, path) && e.Op != effect.Write {
+			if manifest := locate(f.project, File); path == manifest || (e.Op == effect.Delete || e.Op == effect.Move) && e.Only == nil && host.Within(manifest, path) {
 				f.add(verdict.Block, step.Text(), "may not change "+File+", which holds its fence.", handBack)
 			}
 			if f.WritePaths != nil && (step.Remote != "" || !f.mayWrite(path, whole, step.Program() == "mkdir")) {
@@ -48,7 +49,10 @@ func (f *fence) checkUnseen(step *effect.Step) {
 
 // changed lists the paths that an effect changes, and whether all that lies
 // under them may change too.
-func changed(e *effect.Effect) (paths []string, whole bool) {
+func changed(step *effect.Step, e *effect.Effect) (paths []string, whole bool) {
+	if e.Op == effect.Tend && gitline.Of(step).ChecksOut() {
+		return []string{cmp.Or(host.RepositoryRoot(e.Path), e.Path)}, true
+	}
 	if e.Git == nil {
 		if !e.Op.Changes() {
 			return nil, false
