@@ -150,3 +150,9 @@ func OneOf(word, list string) bool {
 	}
 	return false
 }
+
+// HasWord reports whether a name such as my_test.db has a part that is in a list.
+func HasWord(name, list string) bool {
+	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	return slices.ContainsFunc(parts, func(part string) bool { return OneOf(part, list) })
+}

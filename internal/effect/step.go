@@ -23,9 +23,9 @@ type Step struct {
 	// Index is the step's place in its Trace.
 	Index int
 	Args  []string
-	// Label stands in for Args in a message, when there are none.
-	Label string
-	Dir   string
+	// Source is the step as it was written. It stands in for Args where there are none.
+	Source string
+	Dir    string
 	// Env holds the NAME=value pairs that the call itself sets for the command.
 	Env []string
 	// Stdin is the text that the command is fed.
@@ -70,11 +70,11 @@ func (s *Step) Program() string {
 	return path.Base(s.Args[0])
 }
 
-// Text is the step as patterns see it and messages show it: the program's name
+// Text is the step as patterns see it: the program's name
 // and its expanded arguments, with single spaces between.
 func (s *Step) Text() string {
 	if len(s.Args) == 0 {
-		return mark.Show(s.Label)
+		return mark.Show(s.Source)
 	}
 	return mark.Show(strings.Join(append([]string{s.Program()}, s.Args[1:]...), " "))
 }

@@ -140,12 +140,7 @@ func inFolder(folder, names string) bool {
 	return false
 }
 
-func isTemplate(name string) bool { return hasWord(name, templateWords) }
-
-func hasWord(name, words string) bool {
-	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '.' || r == '-' || r == '_' })
-	return slices.ContainsFunc(parts, func(part string) bool { return argv.OneOf(part, words) })
-}
+func isTemplate(name string) bool { return argv.HasWord(name, templateWords) }
 
 // holdsSecret looks inside a file whose name leaves doubt. Where there is
 // nothing to go by, a key is taken for private unless its name says otherwise.
@@ -153,7 +148,7 @@ func holdsSecret(file, kind string) bool {
 	text, err := host.ReadStart(file, 64<<10)
 	if kind == privateKey {
 		public := strings.Contains(text, "-----BEGIN ") || strings.HasPrefix(text, "PK") ||
-			hasWord(path.Base(file), publicWords) && !hasWord(strings.TrimSuffix(path.Base(file), ".pem"), "key private")
+			argv.HasWord(path.Base(file), publicWords) && !argv.HasWord(strings.TrimSuffix(path.Base(file), ".pem"), "key private")
 		return strings.Contains(text, "PRIVATE KEY") || !public
 	}
 	if err != nil {

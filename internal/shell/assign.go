@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -131,6 +132,7 @@ func (s *Shell) simple(sc scope, w world, call *syntax.CallExpr) []world {
 	if args[0] == "[" || args[0] == "test" {
 		e.markChecked()
 	}
+	sc.command = cmp.Or(sc.written(call), sc.command)
 	c := s.command(sc, e.world, args)
 	c.Globs = e.globs
 	worlds := s.run(c, true)

@@ -45,7 +45,8 @@ func (c *Command) Spawn(script Script) Result {
 		w.set("BASH_SOURCE", list(script.Args[0]))
 		w.set("@", list(script.Args[1:]...))
 	}
-	sc := scope{origin: c.Origin, stdin: c.Stdin, captured: true, depth: c.scope.depth, parallel: c.scope.parallel, pipeline: c.Pipeline}
+	sc := scope{origin: c.Origin, stdin: c.Stdin, captured: true, depth: c.scope.depth, parallel: c.scope.parallel,
+		command: c.Source, pipeline: c.Pipeline}
 	return c.shell.subshell(sc, w, func(sc scope, w world) []world { return c.shell.script(c, sc, w, script) })
 }
 

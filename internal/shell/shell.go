@@ -11,7 +11,10 @@ import (
 	"context"
 	"io/fs"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"interlock/internal/effect"
+	"interlock/internal/mark"
 )
 
 // Truth is an answer that may not be known beforehand.
@@ -69,10 +72,11 @@ type Command struct {
 	Globs map[string]string
 	Dir   string
 	// Env holds the NAME=value pairs that the call sets for the command.
-	Env      []string
-	Stdin    string
-	Pipeline string
-	After    *effect.History
+	Env   []string
+	Stdin string
+	// Source and Pipeline are the command and its pipeline as they were written.
+	Source, Pipeline string
+	After            *effect.History
 	effect.Origin
 	// Builtin marks a command that the shell carries out itself.
 	Builtin bool
@@ -132,7 +136,7 @@ func (s *Shell) Start(dir string, args ...string) *Command {
 func (s *Shell) Err() error { return s.err }
 
 func (s *Shell) command(sc scope, w world, args []string) *Command {
-	return &Command{Args: args, Dir: w.dir, Env: w.env, Stdin: sc.stdin, Pipeline: sc.pipeline,
+	return &Command{Args: args, Dir: w.dir, Env: w.env, Stdin: sc.stdin, Source: sc.command, Pipeline: sc.pipeline,
 		After: w.after, Origin: sc.origin, shell: s, scope: sc, world: w}
 }
 
@@ -151,12 +155,21 @@ func (c *Command) Run() Result {
 	return c.shell.machine.Run(c)
 }
 
+// written is the source text of a node, or "" if none of it is known.
+func (sc scope) written(node syntax.Node) string {
+	from, to := node.Pos().Offset(), node.End().Offset()
+	if from > to || int(to) > len(sc.source) || mark.IfEmpty(sc.source[from:to]) == "" {
+		return ""
+	}
+	return sc.source[from:to]
+}
+
 // scope is what the text around a statement decides for it.
 type scope struct {
-	source   string
-	origin   effect.Origin
-	pipeline string
-	stdin    string
+	source            string
+	origin            effect.Origin
+	command, pipeline string
+	stdin             string
 	// captured is set when output goes to a pipe, a file or a substitution.
 	captured bool
 	// tested is set where a failure does not end a shell under set -e.

@@ -213,10 +213,8 @@ func (s *Shell) pipeline(sc scope, w world, cmd *syntax.BinaryCmd) []world {
 	for _, link := range links {
 		stages = append(stages, link.Y)
 	}
-	if from, to := stages[0].Pos().Offset(), cmd.End().Offset(); from <= to && int(to) <= len(sc.source) {
-		sc.pipeline = sc.source[from:to]
-	}
 	inner, start := sc, w
+	inner.pipeline = sc.written(&syntax.BinaryCmd{X: stages[0], Y: cmd.Y})
 	inner.parallel++
 	var result Result
 	for i := range stages {

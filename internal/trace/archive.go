@@ -7,6 +7,7 @@ import (
 
 	"interlock/internal/argv"
 	"interlock/internal/effect"
+	"interlock/internal/host"
 	"interlock/internal/mark"
 	"interlock/internal/patch"
 )
@@ -56,7 +57,7 @@ func (r *run) pack(words, excluded []string, removes bool) string {
 	for _, word := range words {
 		_, root := r.locate(r.cmd, word, true)
 		content = append(content, r.readTree(word, func(name string) bool {
-			return !matchesAny(excluded, strings.TrimSuffix(word, "/")+strings.TrimPrefix(name, root))
+			return !host.MatchesAny(excluded, strings.TrimSuffix(word, "/")+strings.TrimPrefix(name, root))
 		}))
 		if removes {
 			widen(r.add(r.target(effect.Move, word, false)))

@@ -34,7 +34,7 @@ func removeTrees(r *run) {
 			_, root := r.locate(r.cmd, dir+".", true)
 			glob := []string{word[len(dir):]}
 			word = strings.TrimSpace(r.list(dir+".", selection{accepts: func(name string) bool {
-				return name != root && matchesAny(glob, strings.TrimPrefix(name, root+"/"))
+				return name != root && host.MatchesAny(glob, strings.TrimPrefix(name, root+"/"))
 			}}))
 		}
 		r.remove(word, true)

@@ -133,7 +133,10 @@ func (g *gitRun) dispatch(words []string) {
 func (g *gitRun) alias(words []string) {
 	value, known := g.aliases[strings.ToLower(g.subcommand)]
 	if !known && g.local() && mark.Known(g.cmd.Dir) {
-		ctx, cancel := context.WithTimeout(g.ctx, 500*time.Millisecond)
+		if g.aliasDeadline.IsZero() { // one for all, so that a slow git cannot hide what follows
+			g.aliasDeadline = time.Now().Add(400 * time.Millisecond)
+		}
+		ctx, cancel := context.WithDeadline(g.ctx, g.aliasDeadline)
 		defer cancel()
 		value = gitfacts.Repo{Dir: g.cmd.Dir, GitDir: g.repo.GitDir, Project: g.project}.Config(ctx, "alias."+g.subcommand)
 		g.configure("alias."+g.subcommand, mark.Strip(value))
@@ -254,7 +257,7 @@ func (g *gitRun) listFiles() {
 	patterns, deleted := g.args.Operands, g.has("-d")
 	g.result.Output = g.list(".", selection{skipsIgnored: !g.has("-i") && (!g.has("-o") || g.has("--exclude-standard")), accepts: func(file string) bool {
 		name := strings.TrimPrefix(file, root+"/")
-		return !deleted && file != root && !matchesAny([]string{".git"}, name) && (len(patterns) == 0 || matchesAny(patterns, name))
+		return !deleted && file != root && !host.MatchesAny([]string{".git"}, name) && (len(patterns) == 0 || host.MatchesAny(patterns, name))
 	}})
 }
 

@@ -131,7 +131,7 @@ func (r *run) act(c *shell.Command, action inline.Action) {
 		return
 	}
 	step, word := r.begin(c.With()), r.homePath(action.Args[0])
-	step.step.Label = path.Base(c.Args[0]) + " code on " + action.Args[0]
+	step.step.Source = path.Base(c.Args[0]) + " code on " + action.Args[0]
 	switch action.Op {
 	case inline.Read:
 		// A program that loads its settings uses them; one-liners are for looking.

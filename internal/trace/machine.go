@@ -26,7 +26,7 @@ type run struct {
 
 func (t *tracer) begin(c *shell.Command) *run {
 	step := &effect.Step{Index: len(t.trace.Steps), Args: c.Args, Dir: c.Dir, Env: c.Env, Stdin: c.Stdin,
-		Pipeline: c.Pipeline, After: c.After, Origin: c.Origin, Builtin: c.Builtin, ReadOnly: c.Builtin}
+		Source: c.Source, Pipeline: c.Pipeline, After: c.After, Origin: c.Origin, Builtin: c.Builtin, ReadOnly: c.Builtin}
 	t.trace.Steps = append(t.trace.Steps, step)
 	return &run{tracer: t, cmd: c, step: step, name: step.Program(),
 		result: shell.Result{Output: mark.Unknown, After: c.After.With(step)}}
@@ -80,7 +80,7 @@ func (t *tracer) ForkBomb(c *shell.Command) { t.Unseen(c, "", effect.ErrForkBomb
 // redirection begins the step that stands for one.
 func (t *tracer) redirection(c *shell.Command, operator, target string) *run {
 	r := t.begin(c)
-	r.step.Label, r.step.ReadOnly = operator+" "+t.places.Tilde(target), true
+	r.step.Source, r.step.ReadOnly = operator+" "+t.places.Tilde(target), true
 	return r
 }
 

@@ -218,7 +218,7 @@ func transfer(r *run) {
 			to += "/" + path.Base(name)
 		}
 		_, root := r.locate(r.cmd, name, true)
-		only := func(file string) bool { return !matchesAny(excluded, strings.TrimPrefix(file, root+"/")) }
+		only := func(file string) bool { return !host.MatchesAny(excluded, strings.TrimPrefix(file, root+"/")) }
 		switch {
 		case fetches:
 			r.contact(fromHost)
@@ -256,6 +256,6 @@ func (r *run) prune(destination, toHost, source string, sourceIsLocal bool) {
 	}
 	e.Recursive, e.Only = true, func(file string) bool {
 		name := strings.TrimPrefix(file, e.Path)
-		return name != "" && !matchesAny(kept, name[1:]) && (!sourceIsLocal || !host.Exists(source+name))
+		return name != "" && !host.MatchesAny(kept, name[1:]) && (!sourceIsLocal || !host.Exists(source+name))
 	}
 }

@@ -30,7 +30,7 @@ func (r *run) code(word string) (text, real string, ok bool) {
 		return text, real, !strings.HasPrefix(text, binary) && !strings.HasPrefix(text, "\x7fELF")
 	}
 	if !mark.Bounded(real) {
-		r.unseen(mark.Blur(word), nil)
+		r.unseen(mark.Unknown, nil)
 	}
 	if !mark.Known(real) || !r.local() || secretfile.Kind(real) != "" {
 		return "", real, false

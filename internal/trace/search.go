@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"interlock/internal/argv"
 	"interlock/internal/call"
 	"interlock/internal/effect"
@@ -74,22 +72,12 @@ func (s search) reaches(root, file string) bool {
 	switch {
 	case file == root:
 		return true
-	case matchesAny(s.exclude, name), len(s.types) > 0 && !argv.OneOf(strings.TrimPrefix(path.Ext(name), "."), strings.Join(s.types, " ")):
+	case host.MatchesAny(s.exclude, name), len(s.types) > 0 && !argv.OneOf(strings.TrimPrefix(path.Ext(name), "."), strings.Join(s.types, " ")):
 		return false
 	case len(s.include) > 0:
-		return matchesAny(s.include, name)
+		return host.MatchesAny(s.include, name)
 	}
 	return !s.skipsHidden || !strings.Contains("/"+name, "/.")
-}
-
-// matchesAny reports whether a glob matches a relative path or a folder above it,
-// at any depth, as exclude patterns do.
-func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		matched, _ := doublestar.Match("**/"+glob+"{,/**}", name)
-		return matched
-	})
 }
 
 // searchUnder records a search through a folder, or through files that were not

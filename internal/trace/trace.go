@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"interlock/internal/argv"
 	"interlock/internal/call"
@@ -33,8 +34,9 @@ type tracer struct {
 	// scripts are the script files being followed, the innermost last.
 	scripts []*shell.Command
 	// aliases and staged are what git commands earlier in the call have set up.
-	aliases map[string]string
-	staged  []staging
+	aliases       map[string]string
+	staged        []staging
+	aliasDeadline time.Time
 }
 
 // Of works out what a call would do. With an error, which is a
@@ -83,7 +85,7 @@ func (t *tracer) tool(c call.Call, start *shell.Command) {
 	for i, name := range names {
 		names[i] = strings.TrimPrefix(name, t.project+"/")
 	}
-	r.step.Label = mark.Strip(strings.Join(append([]string{c.Tool}, names...), " "))
+	r.step.Source = mark.Strip(strings.Join(append([]string{c.Tool}, names...), " "))
 	switch c.Kind {
 	case call.Read:
 		for _, path := range c.Paths {
@@ -145,11 +147,7 @@ const (
 // guess finds effects in an MCP or unknown tool by the usual names of tools and
 // arguments. A relative path may be one on some service, so only reads count there.
 func (r *run) guess(c call.Call) {
-	name := strings.ToLower(c.Tool[strings.LastIndex(c.Tool, "__")+1:])
-	words := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' })
-	says := func(verbs string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return argv.OneOf(word, verbs) })
-	}
+	says := func(verbs string) bool { return argv.HasWord(c.Tool[strings.LastIndex(c.Tool, "__")+1:], verbs) }
 	content, target := "", ""
 	for _, argument := range c.Arguments {
 		if argv.OneOf(argument.Key, contentKeys) {

@@ -1,0 +1,130 @@
+package decide
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"interlock/internal/call"
+	"interlock/internal/check"
+	"interlock/internal/credential"
+	"interlock/internal/display"
+	"interlock/internal/effect"
+	"interlock/internal/mark"
+	"interlock/internal/status"
+	"interlock/internal/verdict"
+)
+
+// GrantIDLength is how much of a fingerprint a message shows.
+const GrantIDLength = 6
+
+// conclude turns the findings so far into the decision.
+func (j *judging) conclude(failure error) Decision {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	d, findings := j.decision, slices.Clone(j.findings)
+	d.Status, d.Lifted = j.Status, slices.Clone(d.Lifted)
+	if failure != nil {
+		d.Status = status.Failed(failure.Error())
+		timedOut := errors.Is(failure, context.DeadlineExceeded)
+		if timedOut {
+			d.Status = status.Failed("the call could not be judged within the deadline (" + verdict.Timeout + ")")
+		}
+		// Reads go on in every state, but only a whole trace can show a call to be one.
+		blocks := j.Policy.FailClosed() && !j.Paused && (!j.traced || !d.Trace.ReadOnly())
+		findings = append(findings, d.Status.Finding(j.headline(d.Trace), blocks))
+	}
+	if findings = j.grant(&d, findings); len(findings)+len(d.Lifted) == 0 {
+		return d
+	}
+	grantID := d.Verdict.GrantID
+	d.Verdict, d.Lifted = verdict.Of(redacted(findings)...), redacted(d.Lifted)
+	if d.Verdict.GrantID = grantID; j.Policy.Err != nil {
+		d.Verdict.Lead = "interlock's policy did not load: " + display.Line(j.Policy.Err.Error())
+	}
+	return d
+}
+
+// grant offers a grant, or uses one, if that could lift all that stops the call.
+func (j *judging) grant(d *Decision, findings []verdict.Finding) []verdict.Finding {
+	stops := func(f verdict.Finding) bool { return f.Action >= verdict.Ask }
+	liftable := func(f verdict.Finding) bool {
+		return stops(f) && (f.Class == verdict.Destructive || f.Class == verdict.Secret) && !j.Policy.Locked(f.Rule, f.Class)
+	}
+	if !slices.ContainsFunc(findings, liftable) ||
+		slices.ContainsFunc(findings, func(f verdict.Finding) bool { return f.Action == verdict.Block && !liftable(f) }) {
+		return findings
+	}
+	d.Fingerprint = j.fingerprint(findings)
+	if j.Granted == nil || !j.Granted(d.Fingerprint) {
+		d.Verdict.GrantID = d.Fingerprint[:GrantIDLength]
+		return findings
+	}
+	d.UseGrant = true
+	return slices.DeleteFunc(findings, func(f verdict.Finding) bool {
+		if liftable(f) {
+			f.Source = "a grant"
+			d.Lifted = append([]verdict.Finding{f}, d.Lifted...)
+		}
+		return liftable(f)
+	})
+}
+
+// fingerprint leaves out a command's description, which changes on a retry. It
+// takes in what was objected to, so that a script cannot be rewritten under a grant.
+func (j *judging) fingerprint(findings []verdict.Finding) string {
+	c, hash := j.Call, sha256.New()
+	fmt.Fprintf(hash, "%q", append([]string{j.Project, c.Dir, c.Tool, c.Command}, c.Argv...))
+	if c.Kind != call.Shell {
+		hash.Write([]byte(c.Input))
+	}
+	for _, f := range findings {
+		if f.Action >= verdict.Ask {
+			fmt.Fprintf(hash, "%q %q", f.Rule, f.Subject)
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// redacted makes findings fit to show. It cuts before it redacts only to save
+// time, far beyond what is then kept.
+func redacted(findings []verdict.Finding) []verdict.Finding {
+	clean := func(text string, limit int) string {
+		return display.Clip(credential.Redact(mark.Show(display.Clip(text, 8*limit+4096))), limit)
+	}
+	for i := range findings {
+		f := &findings[i]
+		f.Subject, f.Reason, f.Instead, f.Cause = clean(f.Subject, 200), clean(f.Reason, 1000), clean(f.Instead, 1000), clean(f.Cause, 200)
+	}
+	return findings
+}
+
+// headline stands for the whole call.
+func (j *judging) headline(t effect.Trace) string {
+	if j.Call.Kind != call.Shell && len(t.Steps) > 0 {
+		return t.Steps[0].Source
+	}
+	line, _, _ := strings.Cut(strings.TrimSpace(j.Call.Command), "\n")
+	return cmp.Or(line, strings.Join(j.Call.Argv, " "), j.Call.Tool)
+}
+
+// subject is the command objected to, as it was written, and where.
+func (j *judging) subject(o check.Objection) string {
+	step := o.Step
+	subject := cmp.Or(step.Source, step.Text())
+	if strings.HasPrefix(o.Rule, "code.run-") {
+		subject = cmp.Or(step.Pipeline, subject)
+	}
+	// What follows the first line is often a file's content.
+	if line, _, cut := strings.Cut(subject, "\n"); cut {
+		subject = line + " …"
+	}
+	if step.Script != "" {
+		subject += " (in " + j.Places.Tilde(strings.TrimPrefix(step.Script, j.Project+"/")) + ")"
+	}
+	return subject
+}

@@ -1,0 +1,227 @@
+// Package decide holds the one decision, which the hooks and every command that
+// speaks for them share.
+//
+// It changes nothing: it returns the verdict and what is left to do, which only
+// the hook carries out.
+package decide
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"interlock/internal/beads"
+	"interlock/internal/call"
+	"interlock/internal/check"
+	"interlock/internal/effect"
+	"interlock/internal/host"
+	"interlock/internal/policy"
+	"interlock/internal/roles"
+	"interlock/internal/rule"
+	"interlock/internal/shell"
+	"interlock/internal/state"
+	"interlock/internal/status"
+	"interlock/internal/trace"
+	"interlock/internal/verdict"
+	"interlock/internal/workflow"
+)
+
+// gitTime bounds git, so that a slow one leaves time to say so.
+const gitTime = 1200 * time.Millisecond
+
+// Request is a call and all that its verdict depends on, beside the disk.
+type Request struct {
+	Call    call.Call
+	Places  host.Places
+	Project string
+	Policy  policy.Loaded
+	Status  status.Status
+	Session state.Session
+	// Paused leaves only the catastrophic rules.
+	Paused bool
+	// Granted reports whether the user has granted a call. It may be nil.
+	Granted func(fingerprint string) bool
+	// OwnFolders are the harness's plan and memory folders.
+	OwnFolders []string
+	Now        time.Time
+}
+
+// Decision is a verdict, how it came about, and what is left to do.
+type Decision struct {
+	// Verdict holds every warning, even those that the session has been given.
+	Verdict verdict.Verdict
+	Trace   effect.Trace
+	// Status is the request's, unless the decision itself failed.
+	Status status.Status
+	// Lifted are the findings that do not stand; Source says what lifted each.
+	Lifted    []verdict.Finding
+	AllowedBy *policy.Rule
+
+	// Fingerprint identifies a call that a grant can lift. With UseGrant, the
+	// verdict holds only if the hook can use that grant up.
+	Fingerprint string
+	UseGrant    bool
+	// Limits are what to count the call against, and Pushes go to the push gate.
+	Limits []policy.RateLimit
+	Pushes []*effect.Step
+}
+
+// Role is the role that makes a call, or "".
+func Role(c call.Call) string { return cmp.Or(c.Role, os.Getenv("INTERLOCK_ROLE")) }
+
+// Decide judges a call. If ctx ends first, or a check panics, the findings so
+// far still count, and the state is error.
+func Decide(ctx context.Context, req Request) Decision {
+	req.Call.Role = Role(req.Call)
+	j := &judging{Request: req, policy: req.Policy.ForCall(), rules: map[string]rule.Rule{}}
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if problem := recover(); problem != nil {
+				done <- fmt.Errorf("interlock failed on this call (%v)", problem)
+			}
+		}()
+		done <- j.judge(ctx)
+	}()
+	select {
+	case err := <-done:
+		return j.conclude(err)
+	case <-ctx.Done():
+		return j.conclude(ctx.Err())
+	}
+}
+
+// judging is a decision in the making.
+type judging struct {
+	Request
+	policy  policy.Policy
+	checker *check.Checker
+	rules   map[string]rule.Rule
+	allows  map[*effect.Step]*policy.Rule
+
+	// mutex guards what follows, which conclude may read while a check is stuck.
+	mutex    sync.Mutex
+	decision Decision
+	findings []verdict.Finding
+	// traced is set once the trace is whole.
+	traced bool
+}
+
+func (j *judging) judge(ctx context.Context) error {
+	// Tracing ends early enough for the quick checks to see what it has found.
+	tracing, stopTracing := context.WithTimeout(ctx, gitTime)
+	defer stopTracing()
+	t, fault := trace.Of(tracing, j.Call, j.Places, j.Project)
+	j.update(func() { j.decision.Trace, j.traced = t, fault == nil })
+	j.unjudgeable(fault)
+	j.execGate(t)
+
+	asking, stopAsking := context.WithTimeout(ctx, gitTime)
+	defer stopAsking()
+	j.checker = check.New(asking, check.Facts{
+		Trace: t, Policy: j.policy, Places: j.Places, Project: j.Project, Roots: status.Roots(j.policy, j.Places, j.Project),
+		OwnFolders: j.OwnFolders, SessionStart: j.Session.Start, Now: j.Now,
+		Lifted: j.spares,
+	}, j.object)
+	j.checker.Quick()
+	if j.Paused {
+		return nil
+	}
+	j.customRules(t)
+	j.teamRules(t)
+	if fault == nil && !j.catastrophic() {
+		j.checker.Thorough()
+	}
+	if !t.ReadOnly() && !j.Status.Active() &&
+		(j.Status.State != status.Connecting || !workflow.IsPendingStep(j.policy, j.Session.Done, j.Call, t, j.Project)) {
+		j.add(j.Status.Finding(j.headline(t), j.policy.FailClosed()))
+	}
+	return nil
+}
+
+// unjudgeable blocks, in both modes, what could not be followed to its end.
+func (j *judging) unjudgeable(fault error) {
+	f := verdict.Finding{Action: verdict.Block, Subject: j.headline(effect.Trace{})}
+	if syntaxFault, ok := errors.AsType[*shell.SyntaxError](fault); ok {
+		f.Rule, f.Reason = verdict.Unparseable, "It parses neither as bash nor as zsh, at "+syntaxFault.Error()+"."
+		f.Instead = "fix the syntax and send it again."
+	} else if errors.Is(fault, context.DeadlineExceeded) {
+		f.Rule, f.Reason = verdict.LimitExceeded, "It cannot be judged: following it takes longer than the limit of "+gitTime.String()+"."
+	} else if fault != nil {
+		f.Rule, f.Reason = verdict.LimitExceeded, "It cannot be judged: "+fault.Error()+"."
+		f.Instead = "split it into smaller commands."
+	}
+	if fault != nil {
+		j.add(f)
+	}
+}
+
+// execGate lets read-only shell through while the policy is broken, since that
+// is how the fault gets found.
+func (j *judging) execGate(t effect.Trace) {
+	if t.ShellForm && !j.policy.ShellEnabled && !j.Paused && j.Policy.Err == nil {
+		j.add(verdict.Finding{
+			Action: verdict.Block, Rule: verdict.ShellNotAllowed, Subject: j.headline(t), Source: j.policy.Source("shell_enabled"),
+			Reason:  "It needs a shell (a pipe, list, redirect, expansion or sh -c), and the policy allows only single plain commands.",
+			Instead: "send one command of literal words; the user can set shell_enabled = true in " + j.Places.Tilde(j.Places.PolicyFile) + ".",
+		})
+	}
+}
+
+// teamRules applies roles and workflow, and notes what the hook must still do.
+func (j *judging) teamRules(t effect.Trace) {
+	j.add(roles.Check(j.Call, t, j.Project)...)
+	j.add(workflow.CheckSequences(j.policy, j.Session.Done, j.Call, t)...)
+	var pushes []*effect.Step
+	for _, step := range t.Steps {
+		j.add(beads.Check(j.policy, step)...)
+		if len(j.policy.PushGate.Checks) > 0 && slices.ContainsFunc(step.Effects, func(e *effect.Effect) bool { return e.Op == effect.Push }) {
+			pushes = append(pushes, step)
+		}
+	}
+	var limits []policy.RateLimit
+	if j.Call.Kind == call.MCP {
+		limits = j.policy.LimitsFor(j.Call.Tool)
+		for _, matched := range rule.MatchTool(j.Call) {
+			j.object(check.Objection{Rule: matched.ID, Step: t.Steps[0]})
+		}
+	}
+	j.update(func() { j.decision.Pushes, j.decision.Limits = pushes, limits })
+}
+
+func (j *judging) update(change func()) {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	change()
+}
+
+// add keeps one finding of a rule for each subject, since worlds and wildcards repeat them.
+func (j *judging) add(findings ...verdict.Finding) {
+	j.update(func() {
+		for _, f := range findings {
+			j.findings = withFinding(j.findings, f)
+		}
+	})
+}
+
+func withFinding(findings []verdict.Finding, f verdict.Finding) []verdict.Finding {
+	const mostOfARule = 20
+	alike := 0
+	for _, other := range findings {
+		if other.Rule == f.Rule && other.Action == f.Action {
+			if alike++; alike == mostOfARule || other.Subject == f.Subject || f.Action == verdict.Warn && other.Cause == f.Cause {
+				return findings
+			}
+		}
+	}
+	return append(findings, f)
+}
+
+func (j *judging) catastrophic() bool {
+	return slices.ContainsFunc(j.findings, func(f verdict.Finding) bool { return f.Class == verdict.Catastrophic })
+}
