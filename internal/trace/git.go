@@ -263,7 +263,7 @@ func (g *gitRun) listFiles() {
 
 func (g *gitRun) push() {
 	g.contactRemote(cmp.Or(g.args.Value("--repo"), g.args.Operand(0)))
-	if g.has("-n") {
+	if g.has("-n") && !slices.ContainsFunc(g.args.Flags, func(f argv.Flag) bool { return strings.HasPrefix(f.Name, "--no-dr") }) {
 		return
 	}
 	refspecs := slices.Clone(g.args.From(1))
