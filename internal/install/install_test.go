@@ -2,6 +2,7 @@ package install_test
 
 import (
 	"encoding/json"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -111,7 +112,9 @@ func TestUninstallGivesBackTheSameBytes(t *testing.T) {
 
 func TestAnyLayoutSurvives(t *testing.T) {
 	r := newRig(t)
-	t.Setenv("RAPID_SEED", "1")
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		hooks := rapid.SampledFrom([]string{``, `"hooks" : { } , `, `"hooks" : { "SessionEnd" : [ ] } , `, `"hooks" : { "PreToolUse" : [ ` + strings.ReplaceAll(theirs, " ", "") + ` ] } , `})
 		var before strings.Builder

@@ -11,6 +11,7 @@ import (
 
 	"interlock/internal/display"
 	"interlock/internal/harness"
+	"interlock/internal/hook"
 )
 
 // Answer is what a registered hook said to one probe.
@@ -31,7 +32,7 @@ func (r Registration) Probe(dir string) []Answer {
 }
 
 func (r Registration) ask(dir, command string) Answer {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), 5*hook.Deadline)
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", r.Line)
@@ -59,5 +60,5 @@ func shellEvent(h harness.Harness, dir, command string) string {
 	case harness.OpenCode:
 		format = `{"input":{"tool":"bash","sessionID":%s},"cwd":%s,"output":{"args":{"command":%s}}}`
 	}
-	return fmt.Sprintf(format, compact("interlock-probe"), compact(dir), compact(command))
+	return fmt.Sprintf(format, compact(hook.ProbeSession), compact(dir), compact(command))
 }
