@@ -104,6 +104,9 @@ policy's [lint] fabrication globs. A file that you name is always checked.`,
 		if result.Outside > 0 {
 			scope += fmt.Sprintf(" (not checked: %s outside [lint] fabrication)", display.Count(result.Outside, "Markdown file"))
 		}
+		if result.Unknown > 0 {
+			scope += fmt.Sprintf(" (not checked: %s in an unknown language)", display.Count(result.Unknown, "file"))
+		}
 		return validation{Findings: result.Findings, scope: scope}, err
 	})
 }

@@ -53,7 +53,8 @@ func before(ctx context.Context, e *effect.Effect) string {
 // markAdded notes the lines of content that a write brought, and old lacks.
 func markAdded(added map[int]bool, content string, e *effect.Effect, old string) {
 	written := tree.Unix(e.Text)
-	if !mark.Known(written) || written == "" && e.Old == "" {
+	// A command's text may be unknown, or only a recipe such as sed's.
+	if e.Old == "" && (written == "" || !strings.Contains(content, written)) {
 		written = content
 	}
 	had := map[string]bool{"": true}

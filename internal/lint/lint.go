@@ -22,8 +22,9 @@ import (
 // Result is what a run found, and how far it looked.
 type Result struct {
 	Findings []report.Finding
-	// Checked counts files, and Outside the Markdown files that no glob covers.
-	Checked, Outside int
+	// Checked counts files, Outside the Markdown files that no glob covers, and
+	// Unknown the named files in a language that the lint cannot read.
+	Checked, Outside, Unknown int
 }
 
 // Paths checks files, and the files under folders. The settings choose among
@@ -39,7 +40,11 @@ func Paths(ctx context.Context, settings policy.Lint, root tree.Root, paths []st
 			return result, fmt.Errorf("%s does not exist", root.Name(path))
 		}
 		if !host.IsDir(path) {
-			names, named[root.Name(path)] = append(names, root.Name(path)), true
+			if name := root.Name(path); markdown.Is(name) || isSource(path) {
+				names, named[name] = append(names, name), true
+			} else {
+				result.Unknown++
+			}
 			continue
 		}
 		files, err := root.Files(ctx, path)
@@ -72,12 +77,16 @@ func covered(settings policy.Lint, root tree.Root, name string) bool {
 	if markdown.Is(name) {
 		return tree.Under(settings.Fabrication, name)
 	}
+	return settings.Comments && !strings.Contains(name, ".min.") && isSource(root.Abs(name))
+}
+
+func isSource(path string) bool {
 	shebang := ""
-	if filepath.Ext(name) == "" {
-		shebang, _ = host.ReadStart(root.Abs(name), 100)
+	if filepath.Ext(path) == "" {
+		shebang, _ = host.ReadStart(path, 100)
 	}
-	_, known := syntaxOf(name, shebang)
-	return settings.Comments && known && !strings.Contains(name, ".min.")
+	_, known := syntaxOf(path, shebang)
+	return known
 }
 
 func isGenerated(content string) bool {
