@@ -158,7 +158,7 @@ func (t *turn) validate(earlier string) error {
 	if err = t.feedEvent(); err == nil {
 		program := filepath.Join(filepath.Dir(self), "interlock")
 		err = syscall.Exec(program, []string{
-			program, "validate-event", "--harness", t.harness.Name, "--policy", t.places.PolicyFile, "--state", t.places.StateDir,
+			program, "validate-event", "--harness", t.harness.Name, "--policy", t.places.PolicyFile, "--state", t.places.StateDir, "--earlier", earlier,
 		}, os.Environ())
 	}
 	return fmt.Errorf("the validators in the interlock command beside %s could not be started: %w", self, err)
