@@ -69,7 +69,7 @@ func gitCommands() []gitCommand {
 		{names: "submodule", flags: "-f,--force", lists: ". status summary", does: (*gitRun).submodule},
 		{names: "mv", does: func(g *gitRun) { moveFiles(g.run) }},
 		{names: "apply", flags: "-R,--reverse -p= --directory= --exclude= --include=", lists: "--check --stat", does: func(g *gitRun) { applyDiff(g.run) }},
-		{names: "push", flags: "-n,--dry-run -d,--delete -o,--push-option= --repo= --all --branches --mirror --tags --receive-pack,--exec=", does: (*gitRun).push},
+		{names: "push send-pack", flags: "-n,--dry-run -d,--delete -o,--push-option= --repo= --all --branches --mirror --tags --receive-pack,--exec=", does: (*gitRun).push},
 		{names: "fetch pull ls-remote", flags: "--depth= -j= -X= -s=", does: (*gitRun).fetch},
 		{names: "clone init", flags: "-b,--branch,--initial-branch= --depth= -o,--origin= -c,--config= --reference= --filter= -j=", does: (*gitRun).create},
 		{names: "config", flags: "-f,--file= --type= --global,--system", lists: "get list --get --get-all --get-regexp -l --list", does: (*gitRun).config},
