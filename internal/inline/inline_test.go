@@ -24,6 +24,8 @@ var cases = []struct{ language, code, want string }{
 	{"python", `os.remove("a"); names.remove("b"); Path("c").unlink(missing_ok=True); (Path.home() / "d").unlink()`, "delete a; delete c; delete ~/d"},
 	{"python", "p = Path('a')\np.write_text(p.read_text() + 'os.remove(\"b\")')", "write a; read a"},
 	{"python", `print(open(".env").read()); open("a", "w"); open("b", mode="a"); open("c", encoding="windows-1252"); Path("d").open("wb")`, "read .env; write a; append b; read c; write d"},
+	{"python", `import subprocess as s; from subprocess import call; s.run("a b"); call("c d"); app.run("e f"); run("g h")`, "shell a b; shell c d"},
+	{"python", `shutil.rmtree(os.path.expandvars("${HOME}/a")); shutil.rmtree(os.path.expandvars("$OUT/b"))`, "tree ~/a"},
 	{"python", `webbrowser.open("a"); archive.open(".env")`, ""},
 	{"python", `os.system("rm -rf a"); subprocess.run("ls", shell=True); subprocess.run(["rm", "-rf", "b"], check=True)`, "shell rm -rf a; shell ls; exec rm,-rf,b"},
 	{"python", `subprocess.run(["rm", "-rf", name]); subprocess.run(["git", verb, "-f"])`, ""},

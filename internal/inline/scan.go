@@ -27,7 +27,7 @@ var calls = []struct {
 	{"python", opens, "open .open"},
 	{"python", Read, ".read_text .read_bytes dotenv_values"},
 	{"python", Write, ".write_text .write_bytes os.truncate"},
-	{"python", runs, "system popen Popen subprocess.run subprocess.call sp.run check_call check_output getoutput getstatusoutput"},
+	{"python", runs, "system popen Popen run call check_call check_output getoutput getstatusoutput"},
 	{"node", DeleteTree, "rimraf rimrafSync rimraf.sync removeSync emptyDirSync emptyDir fs.remove fse.remove"},
 	{"node", rm, "rm rmSync rmdir rmdirSync Deno.remove"},
 	{"node", Delete, "unlink unlinkSync"},
@@ -53,15 +53,22 @@ type scanner struct {
 	tokens   []token
 	// variables holds the value of each name that is assigned only once.
 	variables map[string]string
-	actions   []Action
+	// imports holds the names under which Python's subprocess, or a part of it, goes.
+	imports map[string]bool
+	actions []Action
 }
 
 func (s *scanner) scan() []Action {
-	s.variables = map[string]string{}
+	s.variables, s.imports = map[string]string{}, map[string]bool{}
 	assignments := map[string]int{}
 	for i, t := range s.tokens {
 		if t.kind == name && (s.isAssigned(i) || s.isBound(i)) {
 			assignments[t.text]++
+		}
+		if t.text == "subprocess" && s.is(i+1, "as import") {
+			for at := i + 2; at < min(len(s.tokens), i+longestCallee) && !s.is(at, ";"); at++ {
+				s.imports[s.tokens[at].text] = true
+			}
 		}
 	}
 	matters, next := s.lastNames(), -1
@@ -132,11 +139,21 @@ func (s *scanner) call(i int) {
 	if !p.takes("(") && (s.language == "python" || s.language == "node" || p.sees("=.,;")) {
 		return
 	}
-	// A pattern's or a database's exec, and an archive's open, are not meant.
-	if op, known := s.lookUp(callee, false); known && (!hasName(callee, "exec open") || argv.OneOf(callee, "exec open") ||
-		hasName(callee, "child_process.exec cp.exec Kernel.exec File.open io.open codecs.open fs.open")) {
+	if op, known := s.lookUp(callee, false); known && s.isMeant(callee) {
 		s.act(op, nil, p)
 	}
+}
+
+// isMeant rules out others' uses of common names: a pattern's or a database's
+// exec, an archive's open, an application's run.
+func (s *scanner) isMeant(callee string) bool {
+	switch {
+	case hasName(callee, "run call"):
+		return hasName(callee, "subprocess.run subprocess.call") || s.imports[strings.Split(callee, ".")[0]]
+	case hasName(callee, "exec open"):
+		return argv.OneOf(callee, "exec open") || hasName(callee, "child_process.exec cp.exec Kernel.exec File.open io.open codecs.open fs.open")
+	}
+	return true
 }
 
 // method looks at a path that starts at i and has a method called on it.

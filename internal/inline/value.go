@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"os"
 	"path"
 	"strings"
 
@@ -134,6 +135,13 @@ func (p *parser) named() string {
 	case hasName(callee, "Path.home homedir Dir.home process.env.HOME"),
 		hasName(callee, "environ environ.get getenv ENV ENV.fetch $ENV process.env") && len(args) > 0 && args[0] == "HOME":
 		return "~"
+	case hasName(callee, "expandvars") && len(args) == 1:
+		return os.Expand(args[0], func(variable string) string {
+			if variable == "HOME" {
+				return "~"
+			}
+			return mark.Unknown
+		})
 	case hasName(callee, "getcwd Path.cwd process.cwd Dir.pwd"):
 		return "."
 	case hasName(callee, "Path PosixPath Pathname Pathname.new str shlex.split expanduser expand_path abspath realpath path.join path.resolve File.join") && len(args) > 0:

@@ -22,7 +22,7 @@ func (c *command) knows(fact string) bool {
 	case "applied":
 		return c.followsStashApply()
 	case "bulk":
-		return c.step.WrappedBy != nil && argv.OneOf(c.step.WrappedBy.Program(), "xargs parallel")
+		return argv.OneOf("xargs", c.step.Pipeline)
 	}
 	panic("a rule asks for the unknown fact @" + fact)
 }

@@ -83,7 +83,7 @@ func isClue(step *effect.Step, i int) bool {
 // variables lists the names of the variables that the command's source uses.
 func (c *command) variables() string {
 	var names []string
-	for _, after := range strings.Split(c.step.Pipeline, "$")[1:] {
+	for _, after := range strings.Split(c.step.Source, "$")[1:] {
 		name, _, _ := strings.Cut(after, " ")
 		names = append(names, name)
 	}
