@@ -69,11 +69,11 @@ func answer(args []string, stdin *os.File, part func(*turn, error) (harness.Repl
 			reply, stops = t.harness.Reply(t.event, refusal(panicked(cause))), true
 		}
 	}()
-	if err := t.configure(args); err != nil {
-		return t.harness.Reply(t.event, refusal(err)), true
+	err := t.configure(args)
+	if err == nil {
+		t.raw, err = readEvent(stdin, t.start)
 	}
-	var err error
-	if t.raw, err = readEvent(stdin, t.start); err == nil {
+	if err == nil {
 		t.event, err = t.harness.Decode(t.raw)
 	}
 	return part(t, err)
@@ -87,15 +87,15 @@ func (t *turn) configure(args []string) error {
 	if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
+	t.places = host.Find(*policyFile, *stateDir)
+	t.store, t.log = state.Open(t.places.StateDir), audit.Open(t.places.StateDir)
 	var unknown error
 	t.harness, unknown = harness.Named(*name)
 	if err != nil {
-		return &failure{verdict.StateError, err.Error() + "; a hook reads an event on stdin, and takes --harness NAME, --policy FILE and --state DIR"}
+		return &failure{verdict.StateError, firstLine(err.Error()) + "; a hook reads an event on stdin, and takes --harness NAME, --policy FILE and --state DIR"}
 	} else if unknown != nil {
 		return &failure{verdict.StateError, unknown.Error()}
 	}
-	t.places = host.Find(*policyFile, *stateDir)
-	t.store, t.log = state.Open(t.places.StateDir), audit.Open(t.places.StateDir)
 	return nil
 }
 

@@ -56,7 +56,7 @@ func (t *turn) follow() (harness.Reply, error) {
 
 func (t *turn) startSession(f status.Facts) harness.Reply {
 	s := status.Of(f)
-	fault := t.save(&f.Session, s, false)
+	fault := t.save(&f.Session, transition(s))
 	t.store.Expire(f.Now)
 	// A policy that did not load may ask for more days than the default.
 	if days := f.Policy.Audit.RetentionDays; f.Policy.Err == nil && f.Policy.ProjectErr == nil && days > 0 {
@@ -101,7 +101,7 @@ func (t *turn) finishCall(f status.Facts) harness.Reply {
 	var fault error
 	if steps := t.newSteps(f); len(steps) > 0 {
 		f.Session.Done = append(f.Session.Done, steps...)
-		fault = t.save(&f.Session, status.Of(f), false)
+		fault = t.save(&f.Session, transition(status.Of(f)))
 	}
 	if c.Kind == call.MCP {
 		record := t.record(audit.Outcome, f.Session.Project, status.Of(f))

@@ -89,11 +89,12 @@ func (r *ruling) carryOut() {
 
 // saveSession leaves the record alone on a typical call.
 func (r *ruling) saveSession() error {
-	session, inCall := &r.facts.Session, r.Status.State != r.derived
-	if !moved(*session, r.Status, inCall) && !session.Stale(r.facts.Now) {
+	session, to := &r.facts.Session, transition(r.Status)
+	to.InCall = r.Status.State != r.derived
+	if session.Last.Same(to) && !session.Stale(to.At) {
 		return nil
 	}
-	return r.save(session, r.Status, inCall)
+	return r.save(session, to)
 }
 
 // blocked goes by the reply, since some harnesses turn an ask into a block.
@@ -156,11 +157,16 @@ func (r *ruling) count() error {
 	if refused != nil {
 		r.add(verdict.Finding{
 			Action: verdict.Block, Rule: verdict.RateLimited, Subject: r.event.Call.Tool,
-			Reason:  fmt.Sprintf("This session has reached the limit of %s in %s.", display.Count(refused.Calls, "call"), refused.Per),
+			Reason:  fmt.Sprintf("This session has reached the limit of %s in %s.", display.Count(refused.Calls, "call"), shortSpan(refused.Per)),
 			Instead: "retry in " + display.Count(int(math.Ceil(refused.Wait.Seconds())), "second"),
 		})
 	}
 	return err
+}
+
+// shortSpan gives 1h, and not 1h0m0s.
+func shortSpan(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
 
 func (r *ruling) useGrant() error {

@@ -58,13 +58,12 @@ func (t *turn) session() string { return cmp.Or(t.event.Call.Session, "unnamed i
 func (t *turn) gather() status.Facts { return Gather(t.places, t.session(), t.startDir()) }
 
 // save writes the session's record, noting a change of state as a transition.
-func (t *turn) save(session *state.Session, s status.Status, inCall bool) error {
-	now := time.Now()
-	if moved(*session, s, inCall) {
-		session.Last = state.Transition{State: string(s.State), Reason: s.Reason, At: now, InCall: inCall}
+func (t *turn) save(session *state.Session, to state.Transition) error {
+	if !session.Last.Same(to) {
+		session.Last = to
 	}
 	begins := session.Saved.IsZero() || session.Ended
-	session.Saved, session.Ended = now, false
+	session.Saved, session.Ended = to.At, false
 	id, news := t.session(), *session
 	return t.write(func() error {
 		if begins {
@@ -74,12 +73,12 @@ func (t *turn) save(session *state.Session, s status.Status, inCall bool) error 
 	})
 }
 
-func moved(session state.Session, s status.Status, inCall bool) bool {
-	return session.Last.State != string(s.State) || session.Last.InCall != inCall
+func transition(s status.Status) state.Transition {
+	return state.Transition{State: string(s.State), Reason: s.Reason, At: time.Now()}
 }
 
 // writeLimit outlasts the wait for a lock.
-const writeLimit = 1500 * time.Millisecond
+const writeLimit = state.LongestWait + time.Second/2
 
 // write changes the state or the log, unless the event is a self-test.
 func (t *turn) write(change func() error) error {

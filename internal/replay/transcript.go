@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -167,7 +168,8 @@ func (t *transcript) flush() {
 // call decodes the past call as the hook would have.
 func (p pastCall) call(h harness.Harness) (call.Call, error) {
 	if p.input == "" && p.changes != nil {
-		return call.Call{Kind: call.Write, Tool: p.tool, NativeTool: p.tool, Dir: p.dir, Changes: p.changes}, nil
+		dir, err := filepath.Abs(p.dir)
+		return call.Call{Kind: call.Write, Tool: p.tool, NativeTool: p.tool, Dir: dir, Changes: p.changes}, err
 	}
 	event := gjson.AppendJSONString([]byte(`{"hook_event_name":"PreToolUse","tool_name":`), p.tool)
 	event = gjson.AppendJSONString(append(event, `,"cwd":`...), p.dir)

@@ -34,6 +34,11 @@ type Transition struct {
 	InCall bool `json:"in_call,omitempty"`
 }
 
+// Same reports whether two transitions lead to one state.
+func (t Transition) Same(other Transition) bool {
+	return t.State == other.State && t.InCall == other.InCall
+}
+
 // Stale reports whether a session in use must be saved, to exist or not to expire.
 func (s Session) Stale(now time.Time) bool { return s.Ended || now.Sub(s.Saved) > day }
 
@@ -45,19 +50,20 @@ func (s Store) Session(id string) (Session, error) { return load[Session](s.path
 // and the latest transition wins.
 func (s Store) SaveSession(id string, news Session) error {
 	return update(s.path(sessions, id), func(stored *Session) bool {
+		changed := stored.Stale(time.Now()) || news.Ended
 		if stored.Start.IsZero() {
 			stored.Start, stored.Project = news.Start, news.Project
 		}
 		for _, key := range news.Done {
 			if !slices.Contains(stored.Done, key) {
-				stored.Done = append(stored.Done, key)
+				stored.Done, changed = append(stored.Done, key), true
 			}
 		}
-		if news.Last.At.After(stored.Last.At) {
-			stored.Last = news.Last
+		if news.Last.At.After(stored.Last.At) && !stored.Last.Same(news.Last) {
+			stored.Last, changed = news.Last, true
 		}
 		stored.Ended, stored.Saved = news.Ended, time.Now()
-		return true
+		return changed
 	})
 }
 

@@ -8,7 +8,6 @@
 package state
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -21,15 +20,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"interlock/internal/host"
 )
 
 const (
 	formatVersion = 1
 	largestRecord = 16 << 20
-	lockWait      = time.Second
 	day           = 24 * time.Hour
 )
 
@@ -113,19 +109,11 @@ func cause(err error) error {
 // update changes a record under its folder's lock. A damaged record is
 // replaced, and still reported.
 func update[T any](path string, change func(*T) (changed bool)) error {
-	lock := flock.New(filepath.Dir(path)+".lock", flock.SetFlag(os.O_CREATE|os.O_RDWR|syscall.O_NONBLOCK))
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	err := InFolder(filepath.Dir(lock.Path()), func() error {
-		_, err := lock.TryLockContext(ctx, 2*time.Millisecond)
-		return err
-	})
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("another process does not let go of %s", lock.Path())
-	} else if err != nil {
+	lock, err := lockFolder(filepath.Dir(path))
+	if err != nil {
 		return err
 	}
-	defer lock.Unlock()
+	defer lock.Close()
 	value, unread := load[T](path)
 	if change(&value) || unread != nil {
 		if err := save(path, value); err != nil {
