@@ -43,7 +43,7 @@ func (l Line) NewHead() string {
 	return ""
 }
 
-// ChecksOut reports whether the command may put another commit's files in the work tree.
+// ChecksOut reports whether the command may put a commit's or a patch's files in the work tree.
 func (l Line) ChecksOut() bool {
-	return argv.OneOf(l.Command, "am bisect checkout cherry-pick merge pull rebase revert switch") && l.NewHead() == ""
+	return argv.OneOf(l.Command, "am apply bisect checkout cherry-pick merge pull rebase revert switch") && l.NewHead() == ""
 }

@@ -22,6 +22,9 @@ func (p push) otherRef(ctx context.Context, l lead) string {
 	}
 	branch := ask("symbolic-ref", "--quiet", "HEAD")
 	current := []string{"", "HEAD", "@", branch, strings.TrimPrefix(branch, "refs/heads/")}
+	if namesCurrentBranch(p.step.Source) {
+		current = append(current, mark.Unknown)
+	}
 	refspecs := p.refspecs
 	if len(refspecs) == 0 {
 		refspecs = configured(ask("config", "--get-regexp", `^(remote\..*\.(push|mirror)|push\.default)$`), p.step)
@@ -48,6 +51,12 @@ func (p push) otherRef(ctx context.Context, l lead) string {
 	return ""
 }
 
+// namesCurrentBranch reports whether all that is unknown in a command is the current branch's name.
+func namesCurrentBranch(source string) bool {
+	return strings.Count(source, "$")+strings.Count(source, "`") == 1 &&
+		(strings.Contains(source, "$(git branch --show-current)") || strings.Contains(source, "$(git rev-parse --abbrev-ref HEAD)"))
+}
+
 // configured is what settings make a bare `git push` send beyond the current
 // branch. Those that the call itself gives could name anything.
 func configured(settings string, step *effect.Step) (refspecs []string) {
@@ -61,7 +70,7 @@ func configured(settings string, step *effect.Step) (refspecs []string) {
 	}
 	given := strings.Join(slices.Concat(step.Env, gitline.Of(step).Settings), " ")
 	if given = strings.ToLower(given); strings.Contains(given, "remote.") || strings.Contains(given, "push.default") || strings.Contains(given, "git_config") {
-		refspecs = append(refspecs, mark.Unknown)
+		refspecs = append(refspecs, "whatever its own settings name")
 	}
 	return refspecs
 }

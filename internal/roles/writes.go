@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"interlock/internal/argv"
 	"interlock/internal/effect"
 	"interlock/internal/gitline"
 	"interlock/internal/host"
@@ -29,7 +30,8 @@ func (f *fence) checkWrites(t effect.Trace) {
 				f.add(verdict.Block, step.Text(), "may not change "+File+", which holds its fence.", handBack)
 			}
 			if f.WritePaths != nil && (step.Remote != "" || !f.mayWrite(path, whole, step.Program() == "mkdir")) {
-				f.deny(step.Text(), "may not change "+mark.Show(strings.TrimPrefix(path, f.project+"/")), "write_paths", f.WritePaths)
+				name := cmp.Or(strings.TrimSuffix(strings.TrimPrefix(path+"/", f.project+"/"), "/"), "the project as a whole")
+				f.deny(step.Text(), "may not change "+mark.Show(name), "write_paths", f.WritePaths)
 			}
 		}
 		if len(f.findings) >= enoughFindings {
@@ -54,7 +56,9 @@ func changed(step *effect.Step, e *effect.Effect) (paths []string, whole bool) {
 		return []string{cmp.Or(host.RepositoryRoot(e.Path), e.Path)}, true
 	}
 	if e.Git == nil {
-		if !e.Op.Changes() {
+		// A hard link would let the file be changed later, under a name inside the fence.
+		links := e.Op == effect.Read && (step.Program() == "ln" || step.Program() == "cp" && argv.Spec("-l,--link").Parse(step.Args[1:]).Has("-l"))
+		if !e.Op.Changes() && !links {
 			return nil, false
 		}
 		return []string{e.Path}, (e.Recursive || e.Op == effect.Move) && (host.IsDir(e.Path) || !host.Exists(e.Path) && e.Recursive)

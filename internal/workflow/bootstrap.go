@@ -47,7 +47,7 @@ func IsPendingStep(p policy.Policy, done []string, c call.Call, t effect.Trace, 
 		if isDone(step) {
 			continue
 		}
-		readsIt := reads(step, project)
+		readsIt := reads(step, t, project)
 		for _, later := range t.Steps {
 			if !later.ReadOnly && !includes(later.After, readsIt) {
 				return false
@@ -66,7 +66,7 @@ func Achieved(p policy.Policy, c call.Call, t effect.Trace, project string) (key
 		}
 	}
 	for _, step := range p.Bootstrap {
-		if includes(succeeded, reads(step, project)) || step.Tool != "" && calls(p, step.Tool, c, false) {
+		if includes(succeeded, reads(step, t, project)) || step.Tool != "" && calls(p, step.Tool, c, false) {
 			keys = append(keys, key(step))
 		}
 	}
@@ -80,14 +80,18 @@ func Achieved(p policy.Policy, c call.Call, t effect.Trace, project string) (key
 }
 
 // reads tells the steps that show a read step's file. Copying or counting it does not.
-func reads(wanted policy.BootstrapStep, project string) func(*effect.Step) bool {
+func reads(wanted policy.BootstrapStep, t effect.Trace, project string) func(*effect.Step) bool {
 	file := wanted.Read
 	if !filepath.IsAbs(file) {
 		file = project + "/" + file
 	}
 	file = host.Real(file)
 	return func(step *effect.Step) bool {
-		return wanted.Read != "" && step.Remote == "" && slices.ContainsFunc(step.Effects, func(e *effect.Effect) bool {
+		effects := step.Effects
+		if step.Stdin != "" && step.Index > 0 && len(t.Steps[step.Index-1].Args) == 0 { // cat < FILE
+			effects = slices.Concat(effects, t.Steps[step.Index-1].Effects)
+		}
+		return wanted.Read != "" && step.Remote == "" && slices.ContainsFunc(effects, func(e *effect.Effect) bool {
 			return e.Op == effect.Read && e.Path == file && e.Exposed && e.To == ""
 		})
 	}

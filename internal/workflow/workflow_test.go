@@ -1,0 +1,131 @@
+package workflow_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"interlock/internal/hooktest"
+)
+
+func TestMain(m *testing.M) { os.Exit(hooktest.Main(m)) }
+
+type fields = hooktest.Fields
+
+func worldWith(t *testing.T, policy string) *hooktest.World {
+	t.Parallel()
+	w := hooktest.New(t)
+	w.Write("AGENTS.md", "Read me first.\n")
+	w.Policy(hooktest.StarterPolicy + policy)
+	return w
+}
+
+func expect(t *testing.T, what string, got hooktest.Result, want string, words ...string) {
+	t.Helper()
+	if got.Verdict() != want {
+		t.Errorf("%s: got %s, want %s\n%s", what, got.Verdict(), want, got.Output())
+	}
+	for _, word := range words {
+		if !strings.Contains(got.Output(), word) {
+			t.Errorf("%s: the message lacks %q\n%s", what, word, got.Output())
+		}
+	}
+}
+
+func ran(w *hooktest.World, command string, extra ...fields) {
+	w.Post("Bash", fields{"command": command}, extra...)
+}
+
+var failed = fields{"hook_event_name": "PostToolUseFailure", "error": "Exit code 1"}
+
+const readFirst = "mode = 'fail-closed'\n[bootstrap]\nsteps = [{ read = 'AGENTS.md' }]\n"
+
+func TestBootstrap(t *testing.T) {
+	w := worldWith(t, strings.Replace(readFirst, "}]", "}, { tool = '^mcp__memory__search$' }]", 1))
+	read := fields{"file_path": "{{PROJECT}}/AGENTS.md"}
+	expect(t, "at first", w.Bash("make"), "block", "STATE_CONNECTING", "read AGENTS.md", "mcp__memory__search")
+	expect(t, "another tool", w.Pre("mcp__memory__store", fields{}), "block")
+	expect(t, "one step of two", w.Bash("cat AGENTS.md && make"), "block")
+	expect(t, "the read step", w.Pre("Read", read), "pass")
+	expect(t, "the tool step", w.Pre("mcp__memory__search", fields{}), "pass")
+	expect(t, "after asking only", w.Bash("make"), "block", "read AGENTS.md")
+
+	w.Post("Read", read)
+	w.Post("mcp__memory__search", fields{}, failed)
+	got := w.Bash("make")
+	expect(t, "after a failure", got, "block", "mcp__memory__search")
+	if strings.Contains(got.Output(), "AGENTS.md") {
+		t.Errorf("the message names a step that is done: %s", got.Output())
+	}
+
+	w.Post("mcp__memory__search", fields{})
+	expect(t, "after both", w.Bash("make"), "pass")
+	w.Session = "another"
+	expect(t, "in a new session", w.Bash("make"), "block")
+}
+
+func TestWhatCountsAsReading(t *testing.T) {
+	w := worldWith(t, readFirst)
+	w.Link("CLAUDE.md", "AGENTS.md")
+	w.Write("docs/AGENTS.md", "Another file.\n")
+	for command, want := range map[string]string{
+		"cat AGENTS.md": "pass", "cd docs && cat ../AGENTS.md": "pass", "cat CLAUDE.md README.md": "pass", "cat < AGENTS.md": "pass",
+		"sed -n 1,200p AGENTS.md": "pass", "cat AGENTS.md 2>/dev/null": "pass",
+		"cat AGENTS.md || true": "block", "true || cat AGENTS.md": "block", "cat docs/AGENTS.md": "block", "echo cat AGENTS.md": "block",
+		"wc -l AGENTS.md": "block", "ls AGENTS.md": "block", "cp AGENTS.md copy.md": "block", "cat AGENTS.md >/dev/null": "block",
+	} {
+		w.Session = command
+		ran(w, command)
+		expect(t, "after "+command, w.Bash("make"), want)
+	}
+	w.Session = "one call"
+	for command, want := range map[string]string{
+		"cat AGENTS.md && make > out.txt": "pass",
+		"cat AGENTS.md; make":             "block", "make && cat AGENTS.md": "block", "cat AGENTS.md > copy.md": "block",
+	} {
+		expect(t, command, w.Bash(command), want)
+	}
+}
+
+const planFirst = "[[sequence]]\naction = '^terraform apply'\nrequires = '^terraform plan'\n"
+
+func TestSequenceInOneCall(t *testing.T) {
+	w := worldWith(t, planFirst)
+	w.Write("deploy.sh", "#!/bin/sh\nterraform apply\n")
+	for _, command := range []string{
+		"terraform plan", "echo terraform apply", "terraform plan && terraform apply", "terraform plan -out p && cd docs && terraform apply p",
+		"if terraform plan; then terraform apply; fi", "terraform plan || exit 1; terraform apply", "terraform plan && ./deploy.sh",
+	} {
+		expect(t, command, w.Bash(command), "pass")
+	}
+	for _, command := range []string{
+		"terraform apply", "sudo /usr/bin/terraform apply", "sh -c 'terraform apply'", "./deploy.sh", "terraform apply && terraform plan",
+		"terraform plan; terraform apply", "terraform plan || terraform apply", "terraform plan || true && terraform apply",
+		"terraform plan | cat && terraform apply", "! terraform plan && terraform apply", "echo terraform plan && terraform apply",
+	} {
+		expect(t, command, w.Bash(command), "block", "OUT_OF_SEQUENCE", "terraform plan")
+	}
+}
+
+func TestSequenceAcrossCalls(t *testing.T) {
+	w := worldWith(t, strings.ReplaceAll(planFirst, "^terraform plan", "^terraform plan|sh -c .*plan"))
+	ran(w, "terraform plan", failed)
+	expect(t, "after a failure", w.Bash("terraform apply"), "block")
+	for command, want := range map[string]string{
+		"terraform plan": "pass", "cd docs && timeout 60 terraform plan && echo done": "pass", "set -o pipefail; terraform plan | tail": "pass",
+		"terraform plan || true": "block", "terraform plan; true": "block", "terraform plan | tail": "block", "terraform plan &": "block",
+		"sh -c 'terraform plan || true'": "block", "echo $(terraform plan)": "block", "true || terraform plan": "block",
+	} {
+		w.Session = command
+		ran(w, command)
+		expect(t, "after "+command, w.Bash("terraform apply"), want)
+	}
+}
+
+func TestSequenceOfToolsInAProjectPolicy(t *testing.T) {
+	w := worldWith(t, "")
+	w.Write(".interlock/policy.toml", "[[sequence]]\naction = '^mcp__db__migrate$'\nrequires = '^mcp__db__backup$'\n")
+	expect(t, "at first", w.Pre("mcp__db__migrate", fields{}), "block", "mcp__db__backup")
+	w.Post("mcp__db__backup", fields{})
+	expect(t, "after the backup", w.Pre("mcp__db__migrate", fields{}), "pass")
+}
