@@ -121,9 +121,10 @@ func span(text, opener, closer string, escapes bool) int {
 // quote with no partner, such as an apostrophe or a Rust lifetime.
 func shortString(text string) int {
 	for at := 1; at < len(text) && text[at] != '\n'; at++ {
-		if text[at] == '\\' {
+		switch text[at] {
+		case '\\':
 			at++
-		} else if text[at] == text[0] {
+		case text[0]:
 			return at + 1
 		}
 	}
