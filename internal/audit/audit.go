@@ -5,9 +5,7 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +17,7 @@ import (
 	"time"
 
 	"interlock/internal/host"
+	"interlock/internal/jsonline"
 	"interlock/internal/state"
 )
 
@@ -83,16 +82,25 @@ func (l Log) Check(now time.Time) error { return unwritable(state.Writable(l.pat
 // Append adds a record. It redacts and bounds every text but Summary, for which
 // see Summarize.
 func (l Log) Append(r Record) error {
-	r.Version, r.ID = formatVersion, fmt.Sprintf("%08x", rand.Uint32())
-	r.Time = r.Time.UTC().Truncate(time.Millisecond)
-	for _, text := range []*string{&r.Session, &r.Role, &r.Tool, &r.Rule, &r.Project, &r.Dir, &r.Reason} {
-		*text = Scrub(*text, longestField)
+	text := func(key, value string) jsonline.Member {
+		return jsonline.Member{Key: key, Value: Scrub(value, longestField)}
 	}
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(r); err != nil {
-		return err
+	optional := func(key, value string) jsonline.Member {
+		m := text(key, value)
+		m.Omit = value == ""
+		return m
+	}
+	line := jsonline.Object{
+		{Key: "version", Value: formatVersion},
+		{Key: "id", Value: fmt.Sprintf("%08x", rand.Uint32())},
+		{Key: "time", Value: r.Time.UTC().Format("2006-01-02T15:04:05.000Z")},
+		text("kind", string(r.Kind)), text("session", r.Session), text("role", r.Role), text("tool", r.Tool),
+		{Key: "summary", Value: r.Summary},
+		text("verdict", r.Verdict), text("rule", r.Rule), text("state", r.State),
+		optional("harness", r.Harness), optional("project", r.Project), optional("dir", r.Dir),
+		optional("reason", r.Reason), optional("grant", r.Grant),
+		{Key: "paused", Value: true, Omit: !r.Paused},
+		{Key: "exact", Value: true, Omit: !r.Exact},
 	}
 	return unwritable(state.InFolder(l.dir, func() error {
 		file, err := os.OpenFile(l.path(r.Time), os.O_APPEND|os.O_CREATE|os.O_WRONLY|syscall.O_NONBLOCK, 0o600)

@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -101,5 +102,27 @@ func TestVersion1StillLoads(t *testing.T) {
 		"9a03b6c7|pause||||for 10m|||active|",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryFieldIsWritten(t *testing.T) {
+	want := audit.Record{Time: time.Now().UTC().Truncate(time.Millisecond)}
+	for field, value := range reflect.ValueOf(&want).Elem().Fields() {
+		if value.Kind() == reflect.String {
+			value.SetString(field.Name + " \"\\\n<é")
+		} else if value.Kind() == reflect.Bool {
+			value.SetBool(true)
+		}
+	}
+	log := audit.Open(t.TempDir())
+	if err := log.Append(want); err != nil {
+		t.Fatal(err)
+	}
+	var got audit.Record
+	for got = range log.Since(time.Time{}).Next() {
+		want.Version, want.ID = 1, got.ID
+	}
+	if got != want {
+		t.Errorf("wrote %+v\nread %+v", want, got)
 	}
 }

@@ -136,7 +136,7 @@ func (e explanation) judge(ctx context.Context, req decide.Request) {
 		printField(e.out, "Push gate", "the hook would first run its checks, and block if one fails")
 	}
 	if req.Paused || !d.Status.Active() {
-		printField(e.out, "State", string(d.Status.State)+": "+statusReason(req.Status))
+		printField(e.out, "State", string(d.Status.State)+": "+statusReason(d.Status))
 	}
 }
 
@@ -167,7 +167,7 @@ func (e explanation) effects(step *effect.Step) (words []string) {
 			text += " and what is under it"
 		}
 		if one.To != "" {
-			text += " to " + e.places.Tilde(one.To)
+			text += ", into " + e.places.Tilde(one.To)
 		}
 		words = append(words, text)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"interlock/internal/hooktest"
 )
@@ -120,4 +121,23 @@ func TestAGrantIsKeptWhenTheGateBlocks(t *testing.T) {
 	w.Write("~/check", "#!/bin/sh\nsleep 2.1\n") // longer than the deadline
 	expect(t, w.Bash(command), "pass")
 	expect(t, w.Bash(command), "block", "interlock allow")
+}
+
+func TestKilledHooksLeaveNothingDamaged(t *testing.T) {
+	t.Parallel()
+	w := hooktest.New(t)
+	for i := range 40 {
+		cmd := w.Command("interlock-pre")
+		cmd.Stdin = strings.NewReader(w.Event("mcp__a__b", fields{}))
+		must(t, cmd.Start())
+		time.Sleep(time.Duration(i) * 150 * time.Microsecond)
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	expect(t, w.Pre("mcp__a__b", fields{}), "pass")
+	for _, r := range logged(t, w) {
+		if r.Get("state").Str != "active" {
+			t.Errorf("a hook met what a killed one had left: %s", r)
+		}
+	}
 }

@@ -7,32 +7,65 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
+
+	"interlock/internal/jsonline"
 )
 
 // Session is the record of one run of an agent. Its size is bounded by the
 // policy's, however many calls it makes.
 type Session struct {
 	// Start is zero for a session that has no record.
-	Start time.Time `json:"start"`
+	Start time.Time
 	// Project is fixed when the session starts.
-	Project string `json:"project"`
+	Project string
 	// Done holds the keys of the workflow steps that have succeeded.
-	Done []string `json:"done,omitempty"`
+	Done []string
 	// Last is the last transition.
-	Last  Transition `json:"last"`
-	Ended bool       `json:"ended,omitempty"`
+	Last  Transition
+	Ended bool
 	// Saved is when the record was last written.
-	Saved time.Time `json:"saved"`
+	Saved time.Time
 }
 
 // Transition is a session's entry into a state.
 type Transition struct {
-	State  string    `json:"state"`
-	Reason string    `json:"reason,omitempty"`
-	At     time.Time `json:"at"`
+	State  string
+	Reason string
+	At     time.Time
 	// InCall marks a state that only a call could run into, such as a timeout.
-	InCall bool `json:"in_call,omitempty"`
+	InCall bool
 }
+
+func (s Session) encode() jsonline.Object {
+	return jsonline.Object{
+		{Key: "start", Value: stamp(s.Start)},
+		{Key: "project", Value: s.Project},
+		{Key: "done", Value: s.Done, Omit: len(s.Done) == 0},
+		{Key: "last", Value: jsonline.Object{
+			{Key: "state", Value: s.Last.State},
+			{Key: "reason", Value: s.Last.Reason},
+			{Key: "at", Value: stamp(s.Last.At)},
+			{Key: "in_call", Value: true, Omit: !s.Last.InCall},
+		}},
+		{Key: "ended", Value: true, Omit: !s.Ended},
+		{Key: "saved", Value: stamp(s.Saved)},
+	}
+}
+
+func (s *Session) decode(data gjson.Result) {
+	last := data.Get("last")
+	*s = Session{
+		Start: data.Get("start").Time(), Project: data.Get("project").Str, Ended: data.Get("ended").Bool(), Saved: data.Get("saved").Time(),
+		Last: Transition{last.Get("state").Str, last.Get("reason").Str, last.Get("at").Time(), last.Get("in_call").Bool()},
+	}
+	for _, key := range data.Get("done").Array() {
+		s.Done = append(s.Done, key.Str)
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 
 // Same reports whether two transitions lead to one state.
 func (t Transition) Same(other Transition) bool {

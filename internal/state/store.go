@@ -20,7 +20,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"interlock/internal/host"
+	"interlock/internal/jsonline"
 )
 
 const (
@@ -54,11 +57,12 @@ func (s Store) path(folder string, key ...string) string {
 	return filepath.Join(s.dir, folder, hex.EncodeToString(sum[:16]))
 }
 
-// envelope is the form of every record on the disk.
-type envelope[T any] struct {
-	Version int `json:"version"`
-	Data    T   `json:"data"`
-}
+// The records that most calls read or write do that themselves, without
+// reflection. The others go through encoding/json.
+type (
+	decoder interface{ decode(gjson.Result) }
+	encoder interface{ encode() jsonline.Object }
+)
 
 // load gives the zero value for a record that is missing or cannot be read.
 // Only the second is an error.
@@ -69,25 +73,29 @@ func load[T any](path string) (value T, err error) {
 	} else if err != nil {
 		return value, err
 	}
-	var stored envelope[T]
-	if json.Unmarshal([]byte(text), &stored) != nil || stored.Version != formatVersion {
-		return value, fmt.Errorf("%s is damaged, or was written by a later version", path)
+	if json.Valid([]byte(text)) && gjson.Get(text, "version").Int() == formatVersion {
+		data := gjson.Get(text, "data")
+		if quick, ok := any(&value).(decoder); ok && data.IsObject() {
+			quick.decode(data)
+			return value, nil
+		} else if !ok && json.Unmarshal([]byte(data.Raw), &value) == nil {
+			return value, nil
+		}
 	}
-	return stored.Data, nil
+	return *new(T), fmt.Errorf("%s is damaged, or was written by a later version", path)
 }
 
 // save does without renameio, which always syncs.
-func save[T any](path string, value T) error {
-	content, err := json.Marshal(envelope[T]{formatVersion, value})
-	if err != nil {
-		return err
+func save(path string, value any) error {
+	if quick, ok := value.(encoder); ok {
+		value = quick.encode()
 	}
 	dir := filepath.Dir(path)
 	var file *os.File
 	if err := InFolder(dir, func() (err error) { file, err = os.CreateTemp(dir, ".new-"); return err }); err != nil {
 		return err
 	}
-	_, err = file.Write(append(content, '\n'))
+	_, err := file.Write(jsonline.Object{{Key: "version", Value: formatVersion}, {Key: "data", Value: value}}.Bytes())
 	if err = errors.Join(err, file.Close()); err == nil {
 		err = os.Rename(file.Name(), path)
 	}

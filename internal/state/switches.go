@@ -3,6 +3,8 @@ package state
 import (
 	"path/filepath"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // Switches are what `interlock stop`, `pause` and `resume` set, for every session.
@@ -11,6 +13,10 @@ type Switches struct {
 	Stopped     time.Time `json:"stopped,omitzero"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 	Changed     time.Time `json:"changed"`
+}
+
+func (s *Switches) decode(data gjson.Result) {
+	*s = Switches{data.Get("stopped").Time(), data.Get("paused_until").Time(), data.Get("changed").Time()}
 }
 
 // Paused reports whether a pause is in force.
