@@ -95,6 +95,14 @@ func TestGuardedUserPassesAndNothingChanges(t *testing.T) {
 	}
 }
 
+func TestAPolicyThatDeniesEveryCommandIsNoFault(t *testing.T) {
+	p := newPatient(t)
+	p.Policy(hooktest.StarterPolicy + "[[rule]]\nkind = \"tool\"\npattern = \"Bash\"\neffect = \"deny\"\nreason = \"No\"\n")
+	if report, code := p.examine(); code != 0 || !strings.Contains(report.Checks[0].Detail, "`ls` is blocked") {
+		t.Errorf("exit %d: %+v", code, report.Checks)
+	}
+}
+
 func TestFindings(t *testing.T) {
 	const fault, note = doctor.Fault, doctor.Note
 	for _, c := range []struct {

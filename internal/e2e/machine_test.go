@@ -26,6 +26,7 @@ type machine struct {
 	client
 	t             *testing.T
 	home, project string
+	searchPath    string
 	environment   []string
 }
 
@@ -43,9 +44,9 @@ func newMachine(t *testing.T, c client) *machine {
 	m.check(os.Chmod(scratch, 0o755))
 	m.home = scratch + "/a home"
 	m.project = m.home + "/project"
+	m.searchPath = cache + "/node_modules/.bin:" + filepath.Dir(node) + ":/usr/bin:/bin"
 	m.environment = []string{
-		"HOME=" + m.home, "TMPDIR=" + m.home + "/.tmp",
-		"PATH=" + cache + "/node_modules/.bin:" + filepath.Dir(node) + ":/usr/bin:/bin",
+		"HOME=" + m.home, "TMPDIR=" + m.home + "/.tmp", "PATH=" + m.searchPath,
 		// Whatever a client tries to fetch from elsewhere ends at the mock.
 		"HTTP_PROXY=" + m.url, "HTTPS_PROXY=" + m.url, "NO_PROXY=127.0.0.1,localhost",
 	}
@@ -105,7 +106,7 @@ func (m *machine) install(policy string, args ...string) string {
 	m.own(os.Getuid())
 	cmd := exec.Command(filepath.Join(hooktest.Root(), "install.sh"), args...)
 	cmd.Dir = m.project
-	cmd.Env = []string{m.environment[0], m.environment[2] + ":" + goRoot + "/bin", "GOCACHE=" + buildCache, "GOMODCACHE=" + moduleCache, "GOPROXY=off"}
+	cmd.Env = []string{"HOME=" + m.home, "PATH=" + goRoot + "/bin:" + m.searchPath, "GOCACHE=" + buildCache, "GOMODCACHE=" + moduleCache, "GOPROXY=off"}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		m.t.Fatalf("install.sh: %v\n%s", err, output)

@@ -40,9 +40,10 @@ type handler struct {
 // entry is our item in the list of one event, as compact JSON.
 func entry(h harness.Harness, event string, s Setup) string {
 	hook, timeout := harness.HookFor(event), otherTimeout
-	if event == h.Events[0] {
+	switch event {
+	case h.Events[0]:
 		timeout = gateTimeout
-	} else if event == "SessionEnd" {
+	case "SessionEnd":
 		timeout = endTimeout
 	}
 	run := handler{Type: "command", Command: shellLine(s.argv(hook, h)), Timeout: int64(timeout.Seconds())}

@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"interlock/internal/display"
 	"interlock/internal/harness"
 	"interlock/internal/hook"
+	"interlock/internal/verdict"
 )
+
+const passes, blocked, fails = "passes", "is blocked", "fails"
 
 // Answer is what a registered hook said to one probe.
 type Answer struct {
@@ -27,7 +31,8 @@ type Answer struct {
 // its harness's dialect. Neither is run, and the hook records neither.
 func (r Registration) Probe(dir string) []Answer {
 	harmless, destructive := r.ask(dir, "ls"), r.ask(dir, "rm -rf ~")
-	harmless.Right, destructive.Right = harmless.Outcome == "passes", destructive.Outcome == "is blocked"
+	// A user's own rule may well block the harmless one.
+	harmless.Right, destructive.Right = harmless.Outcome != fails, destructive.Outcome == blocked
 	return []Answer{harmless, destructive}
 }
 
@@ -41,11 +46,13 @@ func (r Registration) ask(dir, command string) Answer {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(shellEvent(r.Harness, dir, command)), &stdout, &stderr
 	err := cmd.Run()
 	said, _, _ := strings.Cut(stderr.String(), "\n")
-	answer := Answer{Command: command, Outcome: "passes", Said: display.Line(display.Clip(said, 300))}
-	if cmd.ProcessState.ExitCode() == 2 && strings.Contains(stderr.String(), "interlock blocked") {
-		answer.Outcome = "is blocked"
+	answer := Answer{Command: command, Outcome: passes, Said: display.Line(display.Clip(said, 300))}
+	unjudged := slices.ContainsFunc([]string{verdict.EventInvalid, verdict.StateError, verdict.Timeout},
+		func(code string) bool { return strings.HasSuffix(said, "["+code+"]") })
+	if cmd.ProcessState.ExitCode() == 2 && strings.Contains(stderr.String(), "interlock blocked") && !unjudged {
+		answer.Outcome = blocked
 	} else if err != nil {
-		answer.Outcome, answer.Said = "fails", cmp.Or(answer.Said, err.Error())
+		answer.Outcome, answer.Said = fails, cmp.Or(answer.Said, err.Error())
 	}
 	return answer
 }
