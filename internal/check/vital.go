@@ -107,7 +107,7 @@ func (c *Checker) wholeTargets(step *effect.Step, e *effect.Effect) []string {
 		targets = append(targets, target)
 	}
 	if e.Only != nil {
-		for _, inside := range []string{c.Project + "/.git/HEAD", c.homes()[0] + "/anything"} {
+		for _, inside := range []string{c.homes()[0] + "/anything", c.Project + "/.git/HEAD"} {
 			if step.Remote == "" && host.Within(inside, target) && !e.SkipsIgnored && e.Only(inside) && (host.Exists(inside) || !host.Below(inside, c.Project)) {
 				targets = append(targets, path.Dir(inside))
 			}

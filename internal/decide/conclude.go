@@ -34,8 +34,9 @@ func (j *judging) conclude(failure error) Decision {
 		if timedOut {
 			d.Status = status.Failed("the call could not be judged within the deadline (" + verdict.Timeout + ")")
 		}
-		// Reads go on in every state, but only a whole trace can show a call to be one.
-		blocks := j.Policy.FailClosed() && !j.Paused && (!j.traced || !d.Trace.ReadOnly())
+		// Reads go on in every state. A call that was too slow even to trace has not
+		// met the catastrophic rules, and so could not be judged at all.
+		blocks := j.Policy.FailClosed() && !j.Paused && (!j.traced || !d.Trace.ReadOnly()) || timedOut && !j.traced
 		findings = append(findings, d.Status.Finding(j.headline(d.Trace), blocks))
 	}
 	if findings = j.grant(&d, findings); len(findings)+len(d.Lifted) == 0 {

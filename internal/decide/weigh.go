@@ -8,6 +8,7 @@ import (
 	"interlock/internal/call"
 	"interlock/internal/check"
 	"interlock/internal/effect"
+	"interlock/internal/host"
 	"interlock/internal/mark"
 	"interlock/internal/policy"
 	"interlock/internal/rule"
@@ -23,6 +24,9 @@ func (j *judging) object(o check.Objection) {
 	lifter := j.lifter(o)
 	if lifter == "" && j.ordinaryWork(o, f) {
 		lifter = j.Places.Tilde(o.Step.Script) + ", a committed or installed script"
+	}
+	if lifter == "" && o.Step.Contained && (!o.Certain || !host.WithinAny(o.Path, []string{j.Project, j.Places.Home})) {
+		lifter = "the container around it"
 	}
 	if lifter == "" {
 		j.add(f)

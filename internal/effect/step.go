@@ -58,6 +58,9 @@ type Origin struct {
 	Remote string
 	// Conditional is set under a test whose answer cannot be known.
 	Conditional bool
+	// Contained is set in a new container that has local folders mounted: only
+	// what is certain to be lost there matters.
+	Contained bool
 	// Scanned is set for what was only spotted in Python, Node, Ruby or Perl.
 	Scanned bool
 }

@@ -12,7 +12,6 @@ import (
 func MatchesAny(globs []string, name string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		glob = strings.Trim(strings.TrimPrefix(glob, "./"), "/")
-		matched, _ := doublestar.Match("**/"+glob+"{,/**}", name)
-		return matched
+		return doublestar.MatchUnvalidated("**/"+glob, name) || doublestar.MatchUnvalidated("**/"+glob+"/**", name)
 	})
 }

@@ -22,8 +22,9 @@ const (
 )
 
 const (
-	templateWords = "example examples sample samples template templates tmpl tpl dist default defaults schema stub skel " +
-		"placeholder dummy fake mock enc encrypted age gpg sops vault"
+	exampleWords = "example examples sample samples template templates tmpl tpl placeholder dummy fake mock"
+	// An environment file with one of these in its name holds defaults, or is encrypted.
+	sharedWords    = "dist default defaults schema stub skel enc encrypted age gpg sops vault"
 	codeExtensions = ".js .cjs .mjs .jsx .ts .tsx .py .pyc .go .rb .rs .java .php .c .h .cs .ex .exs .nix .md .mdx .rst .html .j2"
 	fixtureFolders = "testdata test-data test_data fixtures fixture __fixtures__ test-fixtures test_fixtures __mocks__ node_modules site-packages"
 	testFolders    = "test tests __tests__ spec e2e"
@@ -61,13 +62,12 @@ const (
 func Kind(file string) string {
 	folder, name := path.Split(file)
 	kind, mixed := kindByName(folder, name)
-	if kind == "" || isTemplate(name) || inFolder(folder, fixtureFolders) || kind == privateKey && inFolder(folder, testFolders) && !inFolder(folder, storeFolders) {
+	switch {
+	case kind == "", argv.HasWord(name, exampleWords), kind == envFile && argv.HasWord(name, sharedWords):
 		return ""
-	}
-	if host.IsDir(file) {
-		return "" // a virtual environment is often called .env
-	}
-	if mixed && !holdsSecret(file, kind) {
+	case isFixture(folder, kind), mixed && !holdsSecret(file, kind):
+		return ""
+	case host.IsDir(file): // a virtual environment is often called .env
 		return ""
 	}
 	return kind
@@ -140,7 +140,15 @@ func inFolder(folder, names string) bool {
 	return false
 }
 
-func isTemplate(name string) bool { return argv.HasWord(name, templateWords) }
+// isFixture looks only at the folders inside the repository, so that a project
+// that happens to lie under one called "test" keeps its secrets.
+func isFixture(folder, kind string) bool {
+	if inFolder(folder, storeFolders) && !inFolder(folder, fixtureFolders) {
+		return false
+	}
+	folder = strings.TrimPrefix(folder, host.RepositoryRoot(path.Clean(folder)))
+	return inFolder(folder, fixtureFolders) || kind == privateKey && inFolder(folder, testFolders)
+}
 
 // holdsSecret looks inside a file whose name leaves doubt. Where there is
 // nothing to go by, a key is taken for private unless its name says otherwise.

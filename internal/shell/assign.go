@@ -90,6 +90,12 @@ func (s *Shell) declare(sc scope, w world, decl *syntax.DeclClause) []world {
 			case strings.ContainsAny(flags, "iluA"):
 				e.substitute(a)
 				s.assign(sc, &e.world, name, text(mark.Unknown))
+			case !a.Naked && a.Value != nil: // here, unlike in a plain assignment, braces expand
+				for _, parts := range e.braces(a.Value) {
+					one := *a
+					one.Value = &syntax.Word{Parts: parts}
+					e.assignment(&one, exported)
+				}
 			case !a.Naked:
 				e.assignment(a, exported)
 			case hasValue:

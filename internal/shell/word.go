@@ -57,24 +57,74 @@ func (e *expander) fields(words []*syntax.Word) []string {
 			fields = append(fields, field)
 			continue
 		}
-		settled := &syntax.Word{Parts: e.settle(word.Parts, false)}
-		unglobbed := e.split(settled, false)
-		if !slices.ContainsFunc(unglobbed, hasWildcard) {
-			fields = append(fields, unglobbed...)
-			continue
-		}
-		e.readDisk = false
-		globbed := e.split(settled, true)
-		if fields = append(fields, globbed...); e.readDisk {
-			e.noteGlobs(unglobbed, globbed)
+		for _, parts := range e.braces(word) {
+			fields = append(fields, e.glob(&syntax.Word{Parts: e.settle(parts, false)})...)
 		}
 	}
 	return fields
 }
 
+// braces expands a word's braces ahead of the library, which would then miss a
+// tilde or a backslash that they lay bare.
+func (e *expander) braces(word *syntax.Word) (words [][]syntax.WordPart) {
+	count := 0
+	for _, part := range word.Parts {
+		if text, ok := part.(*syntax.Lit); ok {
+			count += strings.Count(text.Value, "{")
+		}
+	}
+	braced := *word
+	if count > maxDepth {
+		e.shell.fail(errTooDeep)
+		return nil
+	} else if count == 0 || !syntax.SplitBraces(&braced) {
+		return [][]syntax.WordPart{word.Parts}
+	}
+	for one, err := range expand.BracesSeq(&e.config, &braced) {
+		if err != nil {
+			e.shell.fail(errTooBraced)
+		}
+		if e.shell.err != nil || !e.shell.spendBytes(int(word.End().Offset()-word.Pos().Offset())+16*len(one.Parts)) {
+			return nil
+		}
+		words = append(words, joinText(one.Parts))
+	}
+	return words
+}
+
+func joinText(parts []syntax.WordPart) (joined []syntax.WordPart) {
+	text := ""
+	for i, part := range parts {
+		lit, isText := part.(*syntax.Lit)
+		if isText {
+			text += lit.Value
+		}
+		if text != "" && (!isText || i == len(parts)-1) {
+			joined, text = append(joined, &syntax.Lit{Value: text}), ""
+		}
+		if !isText {
+			joined = append(joined, part)
+		}
+	}
+	return joined
+}
+
+// glob expands a settled word, and remembers which wildcard each name came from.
+func (e *expander) glob(word *syntax.Word) []string {
+	unglobbed := e.split(word, false)
+	if !slices.ContainsFunc(unglobbed, hasWildcard) {
+		return unglobbed
+	}
+	e.readDisk = false
+	globbed := e.split(word, true)
+	if e.readDisk {
+		e.noteGlobs(unglobbed, globbed)
+	}
+	return globbed
+}
+
 func hasWildcard(field string) bool { return strings.ContainsAny(field, "*?[") }
 
-// noteGlobs remembers which wildcard each name came from.
 func (e *expander) noteGlobs(unglobbed, globbed []string) {
 	if e.globs == nil {
 		e.globs = map[string]string{}
@@ -100,8 +150,6 @@ func (e *expander) split(word *syntax.Word, glob bool) (fields []string) {
 	}
 	for field, err := range expand.FieldsSeq(&e.config, word) {
 		switch {
-		case err != nil && strings.HasPrefix(err.Error(), "brace expansion"):
-			e.shell.fail(errTooBraced)
 		case err != nil && glob:
 			return e.split(word, false)
 		case err != nil:
@@ -166,16 +214,11 @@ func (e *expander) arithmetic(expr syntax.ArithmExpr) string {
 // substitutions are run, and what would compute on an unknown value is unknown.
 func (e *expander) settle(parts []syntax.WordPart, quoted bool) []syntax.WordPart {
 	settled := make([]syntax.WordPart, 0, len(parts))
-	braces := 0
 	for i, part := range parts {
 		switch original := part.(type) {
 		case *syntax.Lit:
 			if quoted {
 				break
-			}
-			if braces += strings.Count(original.Value, "{"); braces > maxDepth {
-				e.shell.fail(errTooDeep)
-				return nil
 			}
 			settled = append(settled, e.unquotedText(original.Value, i == 0)...)
 			continue
@@ -195,11 +238,13 @@ func (e *expander) settle(parts []syntax.WordPart, quoted bool) []syntax.WordPar
 	return settled
 }
 
-// unquotedText does two things that bash does and the library leaves out: a
-// tilde after NAME=, and backslashes in a word that is not split.
+// unquotedText does what bash does and the library leaves out: a tilde after
+// NAME= or before a colon, and backslashes in a word that is not split.
 func (e *expander) unquotedText(text string, first bool) (parts []syntax.WordPart) {
 	if name, rest, ok := strings.Cut(text, "=~"); ok && first && syntax.ValidName(name) && (rest == "" || rest[0] == '/') {
 		parts, text = append(parts, &syntax.SglQuoted{Value: name + "=" + e.Get("HOME").Str}), rest
+	} else if first && strings.HasPrefix(text, "~:") {
+		parts, text = append(parts, &syntax.SglQuoted{Value: e.Get("HOME").Str}), text[1:]
 	}
 	for {
 		before, after, _ := strings.Cut(text, `\`)

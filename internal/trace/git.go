@@ -26,7 +26,7 @@ const (
 		"diff-tree diff-index diff-files"
 	gitChanges = "merge rebase cherry-pick revert am bisect notes gc prune repack pack-refs maintenance update-ref update-index " +
 		"symbolic-ref hash-object write-tree commit-tree mktree format-patch archive bundle sparse-checkout replace rerere " +
-		"filter-branch filter-repo lfs subtree mergetool difftool fast-export fast-import credential send-email"
+		"filter-branch filter-repo lfs mergetool difftool fast-export fast-import credential send-email"
 	// harmlessSettings are the sections in which -c cannot make git run a program.
 	harmlessSettings = "color. advice. user. log. status. core.quotepath core.pager=cat pager."
 )
@@ -76,6 +76,7 @@ func gitCommands() []gitCommand {
 		{names: "branch tag", flags: "-l,--list --contains= --no-contains= --points-at= --sort= --format= -u,--set-upstream-to=", lists: ". -l --merged --no-merged"},
 		{names: "remote", lists: ". show get-url", does: (*gitRun).remote},
 		{names: "reflog", flags: "-n=", lists: ". show"},
+		{names: "subtree", flags: "-P,--prefix= -m=", does: (*gitRun).subtree},
 		{names: gitChanges},
 	}
 }
@@ -91,6 +92,12 @@ func git(r *run) {
 	}
 	if dir := cmp.Or(options.Value("--work-tree"), r.env("GIT_WORK_TREE")); dir != "" {
 		_, g.repo.WorkTree = r.locate(r.cmd, dir, true)
+	}
+	for _, pair := range r.cmd.Env {
+		if rest, ok := strings.CutPrefix(pair, "GIT_CONFIG_KEY_"); ok {
+			number, name, _ := strings.Cut(rest, "=")
+			g.configure(name, r.env("GIT_CONFIG_VALUE_"+number))
+		}
 	}
 	mayBeReadOnly := r.step.ReadOnly
 	for _, setting := range options.Values("-c") {
@@ -124,6 +131,7 @@ func (g *gitRun) dispatch(words []string) {
 	}
 	if g.step.ReadOnly = false; !mark.Known(g.subcommand) {
 		g.unseen(g.subcommand, nil)
+		g.effect(effect.Push, effect.Git{}) // it may be one
 	} else {
 		g.alias(words)
 	}
@@ -278,6 +286,12 @@ func (g *gitRun) push() {
 		}
 	}
 	g.effect(effect.Push, effect.Git{Refspecs: refspecs})
+}
+
+func (g *gitRun) subtree() {
+	if g.contactRemote(g.args.Operand(1)); g.args.Operand(0) == "push" {
+		g.effect(effect.Push, effect.Git{})
+	}
 }
 
 func (g *gitRun) fetch() {

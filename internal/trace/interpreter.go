@@ -12,6 +12,9 @@ import (
 	"interlock/internal/shell"
 )
 
+// mostScanned bounds the code that one call has scanned. What is larger is mostly bundled.
+const mostScanned = 256 << 10
+
 func python(r *run) {
 	// Everything after the value of -c or -m belongs to the code.
 	words := r.cmd.Args[1:]
@@ -101,7 +104,11 @@ func (r *run) interpret(language string, given []string) {
 		r.unseen(code, nil)
 		return
 	}
-	if language == "" {
+	if r.scanned += len(code); r.scanned > mostScanned && !inner.Scanned {
+		r.unseen(mark.Unknown, nil)
+	}
+	if language == "" || r.scanned > mostScanned {
+		r.scanned -= len(code)
 		return
 	}
 	for _, action := range inline.Scan(language, code) {

@@ -8,7 +8,6 @@ import (
 
 	"interlock/internal/argv"
 	"interlock/internal/effect"
-	"interlock/internal/host"
 	"interlock/internal/mark"
 )
 
@@ -20,10 +19,6 @@ const (
 		"--limit-rate= --netrc --netrc-file= --oauth2-bearer= --noproxy="
 	wgetFlags argv.Spec = "-O,--output-document= -P,--directory-prefix= -o,-a,--output-file= --post-data,--body-data= --post-file,--body-file= " +
 		"--method= --header= -T,--timeout= -t,--tries= -U,--user-agent= -i,--input-file= -e= --user= --password= --spider"
-	rsyncFlags argv.Spec = "-r,-a,--recursive,--archive -n,--dry-run -e,--rsh= --exclude= --include= --exclude-from= -f,--filter= " +
-		"--delete,--del,--delete-before,--delete-during,--delete-delay,--delete-after --delete-excluded --remove-source-files " +
-		"--files-from= --rsync-path= --link-dest= --chmod= --chown= --port= --backup-dir= -b,--backup --list-only"
-	sshFlags argv.Spec = "-i= -p= -l= -o= -F= -J= -L= -R= -D= -W= -b= -c= -E= -e= -I= -m= -O= -Q= -S= -w= -B= -M?"
 )
 
 // send marks text as going to the hosts in addresses.
@@ -153,109 +148,5 @@ func forge(r *run) {
 	r.obscured = true
 	if r.args.Operand(0) == "api" {
 		r.result.Output = mark.Download
-	}
-}
-
-func ssh(r *run) {
-	first := sshFlags.Leading(r.cmd.Args[1:])
-	if len(first.Operands) == 0 {
-		return
-	}
-	command := strings.Join(sshFlags.Leading(first.From(1)).Operands, " ")
-	for _, jumps := range first.Values("-J") {
-		r.send(strings.Split(jumps, ","), "")
-	}
-	r.elsewhere(r.contact(first.Operand(0)), remoteHome)
-	r.expose(command, "", r.cmd.Remote)
-	wasShellForm := r.trace.ShellForm
-	if command == "" {
-		command, r.cmd.Stdin = r.cmd.Stdin, ""
-	}
-	r.runText(command)
-	r.step.Wrapper, r.trace.ShellForm = false, wasShellForm
-}
-
-// inContainer describes `docker exec` and `kubectl exec`.
-func inContainer(r *run) {
-	words := r.cmd.Args[slices.IndexFunc(r.cmd.Args, func(word string) bool { return argv.OneOf(word, "exec run rsh") })+1:]
-	args := argv.Spec(dockerFlags + " " + kubectlFlags + " --name= -v,--volume= --entrypoint=").Leading(words)
-	command := args.From(1)
-	if at := slices.Index(words, "--"); at >= 0 && (r.name == "kubectl" || r.name == "oc") {
-		command = words[at+1:]
-	}
-	r.elsewhere(args.Operand(0), cmp.Or(args.Value("-w"), "/"+mark.Opaque+"/"+mark.Opaque))
-	r.cmd.Env = args.Values("-e")
-	r.runArgs(command)
-	r.step.Wrapper = false
-}
-
-// splitRemote takes host:path, and URLs of object stores, apart.
-func splitRemote(word string) (place, name string, remote bool) {
-	if strings.Contains(word, "://") {
-		return hostOf(word), "/" + mark.Opaque + "/" + mark.Opaque, true
-	}
-	before, after, ok := strings.Cut(word, ":")
-	if !ok || strings.Contains(before, "/") && !strings.HasPrefix(after, "/") {
-		return "", word, false
-	}
-	return hostOf(before), cmp.Or(strings.Replace(after, "~", remoteHome, 1), "."), true
-}
-
-// transfer describes scp, rsync and their kin, where either end may be remote.
-func transfer(r *run) {
-	if len(r.args.Operands) < 2 || r.has("-n --dryrun --list-only") {
-		r.step.ReadOnly = r.name == "rsync"
-		return
-	}
-	last := len(r.args.Operands) - 1
-	toHost, destination, sends := splitRemote(r.args.Operands[last])
-	excluded := r.values("--exclude")
-	for _, source := range r.args.Operands[:last] {
-		fromHost, name, fetches := splitRemote(source)
-		to := destination
-		// With a slash at its end, rsync's source stands for what is in it.
-		if contents := r.name == "rsync" && strings.HasSuffix(name, "/"); !contents && (sends || r.isFolder(to) || r.name == "rsync" && r.isFolder(name)) {
-			to += "/" + path.Base(name)
-		}
-		_, root := r.locate(r.cmd, name, true)
-		only := func(file string) bool { return !host.MatchesAny(excluded, strings.TrimPrefix(file, root+"/")) }
-		switch {
-		case fetches:
-			r.contact(fromHost)
-			r.write(to, effect.Replace, mark.Unknown)
-		case sends:
-			r.send([]string{toHost}, r.readTree(name, only))
-			r.step.Effects[len(r.step.Effects)-2].SkipsIgnored = strings.Contains(strings.Join(r.values("-f --exclude-from"), ""), ".gitignore")
-		case r.isFolder(name):
-			r.copyTree(name, to, only)
-		default:
-			r.write(to, effect.Replace, r.read(name))
-		}
-		if r.name == "rsync" && r.has("--delete --delete-excluded") && !r.has("-b") {
-			r.prune(to, toHost, root, !fetches)
-		}
-		if r.has("--remove-source-files") && !fetches {
-			widen(r.add(r.target(effect.Move, name, false)))
-		}
-	}
-	r.obscured = true
-}
-
-// prune deletes what is in the destination and not in the source.
-func (r *run) prune(destination, toHost, source string, sourceIsLocal bool) {
-	step := r
-	if toHost != "" {
-		remote := r.cmd.With(r.cmd.Args...)
-		remote.Remote, remote.Dir = toHost, remoteHome
-		step = r.begin(remote)
-	}
-	e := step.add(step.target(effect.Delete, destination+"/", true))
-	kept := r.values("--exclude")
-	if r.has("--delete-excluded") {
-		kept = nil
-	}
-	e.Recursive, e.Only = true, func(file string) bool {
-		name := strings.TrimPrefix(file, e.Path)
-		return name != "" && !host.MatchesAny(kept, name[1:]) && (!sourceIsLocal || !host.Exists(source+name))
 	}
 }

@@ -14,6 +14,9 @@ const (
 // filePrograms change files.
 var filePrograms = []program{
 	{names: "git", readOnly: true, does: git},
+	{names: "git-push git-send-pack git-reset git-checkout git-restore git-clean git-stash", does: func(r *run) {
+		r.runArgs(append([]string{"git", r.name[len("git-"):]}, r.cmd.Args[1:]...))
+	}},
 	{names: "rm grm unlink srm", flags: rmFlags, does: remove},
 	{names: "rimraf del-cli", flags: rmFlags, does: removeTrees},
 	{names: "trash trash-put", does: trash},

@@ -14,7 +14,7 @@ import (
 	"interlock/internal/shell"
 )
 
-const systemFolders = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin"
+const systemFolders = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin /usr/lib/git-core"
 
 // code is the text of a file that is about to be run, as it will be by then.
 // The real path is empty for a pipe. If there is nothing to follow, ok is false.

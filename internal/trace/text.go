@@ -40,6 +40,9 @@ func printf(r *run) {
 	}
 	format, values := words[0], words[1:]
 	var output strings.Builder
+	if wideField(format) {
+		return
+	}
 	for more := true; more; {
 		text, used, err := expand.Format(&expand.Config{}, format, values)
 		numeric := strings.Contains(format, "%d") && !mark.Known(strings.Join(values[:used], ""))
@@ -47,11 +50,25 @@ func printf(r *run) {
 			r.succeed(mark.Blur(words...) + strings.Join(words, " "))
 			return
 		}
+		// A value that may be no word at all may take its round of the format with it.
+		if taken := strings.Join(values[:used], ""); used < len(words)-1 && taken != "" && mark.IfEmpty(taken) == "" && r.selections(text) == nil {
+			text = mark.Blur(taken) + text[len(strings.TrimRight(text, "\n")):]
+		}
 		output.WriteString(text)
 		values = values[used:]
 		more = used > 0 && len(values) > 0
 	}
 	r.succeed(output.String())
+}
+
+// wideField reports whether a format pads a value to a thousand places or more.
+func wideField(format string) bool {
+	for _, field := range strings.Split(format, "%")[1:] {
+		if width := strings.TrimLeft(field, "+- "); len(width)-len(strings.TrimLeft(width, "0123456789")) > 3 {
+			return true
+		}
+	}
+	return false
 }
 
 func pathOutput(r *run) {
@@ -128,7 +145,9 @@ func sed(r *run) {
 		r.args.Operands = r.args.From(1)
 	}
 	script, files := r.scriptAndFiles()
-	r.step.ReadOnly = r.step.ReadOnly && !r.sedCommands(script)
+	if r.sedCommands(script) {
+		r.step.ReadOnly = false
+	}
 	if r.has("-i") {
 		r.editAll(files, script)
 		return

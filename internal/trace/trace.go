@@ -30,7 +30,8 @@ type tracer struct {
 	trace   effect.Trace
 
 	disk
-	tags []tag
+	tags    []tag
+	scanned int
 	// scripts are the script files being followed, the innermost last.
 	scripts []*shell.Command
 	// aliases and staged are what git commands earlier in the call have set up.

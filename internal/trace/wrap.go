@@ -8,7 +8,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"interlock/internal/argv"
-	"interlock/internal/effect"
 	"interlock/internal/mark"
 	"interlock/internal/shell"
 )
@@ -179,13 +178,4 @@ func parallel(r *run) {
 		}
 		r.runText(strings.ReplaceAll(text, "{}", item))
 	}
-}
-
-// elsewhere is this command on another host, or in a container.
-func (r *run) elsewhere(place, dir string) {
-	r.cmd = r.cmd.With(r.cmd.Args...)
-	r.cmd.Origin = effect.Origin{Script: r.cmd.Script, Conditional: r.cmd.Conditional, Remote: cmp.Or(place, "another host")}
-	r.cmd.Dir, r.cmd.Env, r.cmd.Globs = dir, nil, nil
-	r.cmd.Stdin = r.spelledOut(r.cmd.Stdin)
-	r.expose(r.cmd.Stdin, "", r.cmd.Remote)
 }

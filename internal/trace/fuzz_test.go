@@ -1,0 +1,44 @@
+package trace_test
+
+import (
+	"os"
+	"testing"
+
+	"interlock/internal/call"
+	"interlock/internal/host"
+	"interlock/internal/rule"
+	"interlock/internal/trace"
+)
+
+// FuzzShell looks for a panic, and for a step out of order, on any text at all.
+func FuzzShell(f *testing.F) {
+	for _, r := range rule.All() {
+		f.Add(r.Blocks[0])
+	}
+	for _, seed := range []string{
+		`f() { local a=$1; shift; return; }; f x`, `a=(x [3]=y); declare -n r=a; echo "${a[@]:1}" ${!r} ${#a} $((r++))`,
+		`while read -r a b; do case $a in x*) break 2;& *) continue;; esac; done <<< "x y"`, `for ((i=0;i<2;i++)); do [[ -d x && ! a == b ]]; done`,
+		`find . ! ( -name a -o -type f ) -exec rm {} + | xargs -I{} cp {} b`, `tar czf a . ; rsync -a a b:c; sed -i s/a/b/ c; make a; npm run a`,
+		`git -C a stash push -- b; git submodule foreach a; docker run -v .:/a b c; printf '%s' a > b; . b`, `echo ${(U)a} *(.) =(a); () { a }`,
+	} {
+		f.Add(seed)
+	}
+	dir := f.TempDir()
+	f.Setenv("PATH", "") // no git
+	if err := os.WriteFile(dir+"/Makefile", []byte("a: b\n\t$(A) $@\n"), 0o644); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		traced, _ := trace.Of(t.Context(), call.Call{Kind: call.Shell, Command: command, Dir: dir}, host.Places{Home: dir}, dir)
+		for i, step := range traced.Steps {
+			if step.Index != i {
+				t.Fatalf("step %d has index %d", i, step.Index)
+			}
+			for _, e := range step.Effects {
+				if e.Only != nil {
+					e.Only(e.Path + "/a")
+				}
+			}
+		}
+	})
+}
