@@ -189,7 +189,7 @@ func number(raw any, bounds string) (value int, cause string) {
 		return int(n), ""
 	}
 	if least == most {
-		return 0, "must be " + from + ", the only one that this interlock reads"
+		return 0, "must be " + from + ", without quotes; this interlock reads no other"
 	}
 	return 0, "must be a whole number from " + from + " to " + to
 }
@@ -234,6 +234,9 @@ func fold(word string) string {
 func patternFault(pattern string) string {
 	if len(pattern) > longestPattern {
 		return "is longer than 8 KiB; split it"
+	}
+	if plainlyValid(pattern) {
+		return ""
 	}
 	_, err := syntax.Parse(pattern, syntax.IgnoreCase)
 	if err == nil {

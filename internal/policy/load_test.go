@@ -90,6 +90,10 @@ var invalidFiles = []struct {
 	want string
 }{
 	{"\nmode = hunter2", 2, `not valid TOML: expected key = value`},
+	{"\n[[rule\nkind = 'hunter2'", 2, "not valid TOML"},
+	{"\r\nmode =\r\nlevel = 'hunter2'", 2, "not valid TOML"},
+	{"\nhunter2\n\n", 2, "not valid TOML"},
+	{"# hunter2\rlevel = 'strict'\r", 1, "bare CR"},
 	{"mode = “hunter2”", 1, `straight "quotes"`},
 	{"mode = \"hunter2\nlevel = 1", 1, "closing quote"},
 	{"mode = 'hunter2'\nmode = 'hunter2'", 2, "given twice"},
@@ -289,7 +293,7 @@ func TestVersion1Samples(t *testing.T) {
 		{p.Docs.Required, []RequiredDoc{{"README.md", []string{"Install"}}}},
 		{p.Guidance, []Guidance{{"evidence", "Cite the source of every figure.", file}}},
 		{p.Decide(Domain, "evil.example").Source, file},
-		{p.Decide(Shell, "npm publish").ID, "pol_XXXXXXXX"},
+		{p.Decide(Shell, "npm publish").ID, "pol_2d617fbc"},
 		{p.Source("mode"), file},
 	} {
 		if !reflect.DeepEqual(pair[0], pair[1]) {

@@ -108,6 +108,31 @@ func requiredLiteral(pattern string) string {
 	return strings.ToLower(longest)
 }
 
+// plainlyValid vouches for a pattern of text, groups and simple repeats, which
+// spares most patterns the parser on every call. False means only "parse it".
+func plainlyValid(pattern string) bool {
+	depth, repeatable := 0, false
+	for pattern != "" {
+		token := nextToken(pattern)
+		switch {
+		case token == "", token[0] == '[', token[0] == '{', strings.HasPrefix(pattern, "(?<"):
+			return false
+		case token == "(":
+			if depth++; strings.HasPrefix(pattern, "(?") {
+				token = pattern[:3]
+			}
+		case token == ")":
+			depth--
+		}
+		repeats := strings.Contains("*+?", token)
+		if depth < 0 || repeats && !repeatable {
+			return false
+		}
+		pattern, repeatable = pattern[len(token):], !repeats && token[0] != '(' && token != "|"
+	}
+	return depth == 0
+}
+
 const escapable = `\.^$*+?()[]{}|/-:=@#&;,"~ `
 
 func isLiteral(token string) bool {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/syntax"
 )
 
 func TestRequiredLiteral(t *testing.T) {
@@ -36,7 +37,8 @@ func agrees(pattern, value string) error {
 	return nil
 }
 
-func FuzzRequiredLiteral(f *testing.F) {
+func FuzzPatternShortcuts(f *testing.F) {
+	f.Add(`^(?:a|\.b)+\s*(?=c?)$`, "a")
 	f.Add(`curl.*evil\.com`, "CURL evil.com")
 	f.Add(`k(?<n>[^\]a]|b){1,}?\<n>(?#c)*`, "\u212Abb")
 	f.Fuzz(func(t *testing.T, pattern, value string) {
@@ -46,9 +48,14 @@ func FuzzRequiredLiteral(f *testing.F) {
 	})
 }
 
-func TestRequiredLiteralOnEveryShortPattern(t *testing.T) {
-	pieces := []string{"", "a", "B", "|", "(", ")", "[", "]", `\`, "?", "{0}", "(?:", "+", "^"}
+func TestShortcutsOnEveryShortPattern(t *testing.T) {
+	pieces := []string{"", "a", "B", "|", "(", ")", "[", "]", `\`, "?", "{0}", "(?!", "+", "^"}
 	for _, pattern := range combine(pieces, pieces, pieces, pieces) {
+		if plainlyValid(pattern) {
+			if _, err := syntax.Parse(pattern, syntax.IgnoreCase); err != nil {
+				t.Fatal(err)
+			}
+		}
 		for _, value := range []string{"", "A", "b", "ab", "]", "(", "|"} {
 			if !strings.Contains(strings.ToLower(value), requiredLiteral(pattern)) {
 				if err := agrees(pattern, value); err != nil {

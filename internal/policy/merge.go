@@ -117,6 +117,9 @@ func (l layer) withLevel(earlier string) *layer {
 // pinned also fixes the keys that would be a way round what a managed file sets.
 func (l *layer) pinned() *layer {
 	l.set["bind_project"] = l.set["bind_project"] || l.set["workspace_roots"]
+	if len(l.Secrets.DenyPaths) > 0 && !l.set["secrets.enabled"] {
+		l.Secrets.Enabled, l.set["secrets.enabled"] = true, true
+	}
 	l.set["worktree_mode"] = l.set["worktree_mode"] || l.Destructive.Enabled
 	for id, state := range l.Destructive.Overrides {
 		l.set["worktree_mode"] = l.set["worktree_mode"] || state == on && strings.HasPrefix(id, "git.")

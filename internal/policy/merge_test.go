@@ -90,6 +90,7 @@ func TestLayers(t *testing.T) {
 			want: "builtin=block worktree_mode=false", reported: "-worktree_mode -destructive.overrides.git.reset-hard"},
 		{name: "a managed class", managed: "destructive.enabled = true", user: "destructive.enabled = false\ndestructive.allow_paths = ['/']\n" + ruleText(Allow, 1),
 			want: "builtin=block", reported: "-destructive.enabled -destructive.allow_paths"},
+		{name: "a managed deny path", managed: "secrets.deny_paths = ['/a']", user: "secrets.enabled = false", want: "secrets.enabled=true", reported: "-secrets.enabled"},
 		{name: "a managed allow path", managed: "destructive = {enabled = true, allow_paths = ['/a']}", want: "builtin=pass"},
 		{name: "managed roots", managed: "workspace_roots = ['~/project']", user: "bind_project = true\nworkspace_roots = ['TOP/etc']",
 			want: "bind_project=false workspace_roots=[TOP/home/project]", reported: "-bind_project -workspace_roots"},

@@ -36,7 +36,9 @@ func parse(file, text string, from origin) (*layer, *Error) {
 	meta, err := toml.Decode(text, &document)
 	if err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
-		return invalid(max(syntax.Position.Line, 1), "is not valid TOML: "+syntaxHint(syntax.Message))
+		// The library's own line is one too far when a line ends too early.
+		before := text[:min(max(syntax.Position.Start, 0), len(text))]
+		return invalid(1+strings.Count(before, "\n"), "is not valid TOML: "+syntaxHint(syntax.Message))
 	}
 	l.meta = meta
 	d := decoder{layer: l}
@@ -54,6 +56,7 @@ func syntaxHint(message string) string {
 	for _, hint := range [][2]string{
 		{"already", "a key or table is given twice; keep one"},
 		{"UTF-", "save the file as UTF-8"},
+		{"0x0d", "its lines end in a bare CR; save it with LF or CRLF"},
 		{"control character", "it holds a control character; save the file as plain UTF-8 text"},
 		{"escape", "a backslash needs 'single quotes' around the text"},
 		{"strings cannot contain newlines", "a closing quote is missing"},
@@ -62,7 +65,7 @@ func syntaxHint(message string) string {
 			return hint[1]
 		}
 	}
-	return `expected key = value, with text in straight "quotes", or a [table]`
+	return `expected key = value, with plain spaces and text in straight "quotes", or a [table]`
 }
 
 func (d decoder) document(document map[string]any) *fault {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -45,18 +46,20 @@ func layersOf(files []string, from origin) []*layer {
 }
 
 func TestProofProjectCannotWeakenUser(t *testing.T) {
-	var counterexamples []string
 	total := 0
-	for _, g := range groups() {
-		tried, found := g.prove()
-		total += tried
-		t.Logf("%-24s %6d combinations", g.name, tried)
-		counterexamples = append(counterexamples, found...)
-		if len(counterexamples) >= mostCounterexamples {
-			break
-		}
+	all := groups()
+	tried, found := make([]int, len(all)), make([][]string, len(all))
+	var proving sync.WaitGroup
+	for i, g := range all {
+		proving.Go(func() { tried[i], found[i] = g.prove() })
+	}
+	proving.Wait()
+	for i, g := range all {
+		total += tried[i]
+		t.Logf("%-24s %6d combinations", g.name, tried[i])
 	}
 	t.Logf("%-24s %6d combinations", "in all", total)
+	counterexamples := slices.Concat(found...)
 	for _, text := range counterexamples[:min(len(counterexamples), mostCounterexamples)] {
 		t.Error(text)
 	}

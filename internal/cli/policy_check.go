@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/call"
+	"interlock/internal/decide"
+	"interlock/internal/display"
+	"interlock/internal/harness"
+	"interlock/internal/hook"
+	"interlock/internal/policy"
+	"interlock/internal/verdict"
+)
+
+func init() { policyCommands = append(policyCommands, newPolicyCheck) }
+
+// checkResult is the answer of `policy check`.
+type checkResult struct {
+	// Allowed is false for a call that would be blocked or put to the user.
+	Allowed bool   `json:"allowed"`
+	Verdict string `json:"verdict"`
+	Rule    string `json:"rule"`
+	Reason  string `json:"reason"`
+	// Warnings are those beside the finding that Rule names.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func newPolicyCheck(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "check shell|tool|domain VALUE",
+		Short: "Give the hook's verdict on a command, a tool or a host; exit 0 or 2",
+		Example: `  interlock policy check shell 'git push --force'
+  interlock policy check tool mcp__github__delete_repo
+  interlock policy check domain pastebin.com --json`,
+		Args:      cobra.ExactArgs(2),
+		ValidArgs: []string{policy.Shell, policy.Tool, policy.Domain},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h, err := harness.Named(harness.ClaudeCode)
+			if err != nil {
+				return err
+			}
+			c, err := callToCheck(h, args[0], args[1])
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), hook.Deadline)
+			defer cancel()
+			request := hook.Request(a.places(), h, c)
+			result := checkResultOf(decide.Decide(ctx, request))
+			if broken := cmp.Or(request.Policy.Err, request.Policy.ProjectErr); broken != nil {
+				result.Warnings = append(result.Warnings, "A policy did not load: "+broken.Error())
+			}
+			if asJSON {
+				err = printJSON(cmd.OutOrStdout(), result)
+			} else {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), result)
+			}
+			if err == nil && !result.Allowed {
+				return exitStatus(2)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// callToCheck has the harness read an event, as the hook does. A tool gets an
+// input that no rule objects to, so that only its name and its kind are judged.
+func callToCheck(h harness.Harness, kind, value string) (call.Call, error) {
+	const file = "interlock-policy-check"
+	tool, input := value, map[string]any{"command": "true", "file_path": file, "notebook_path": file, "edits": []struct{}{{}}}
+	switch kind {
+	case policy.Tool:
+	case policy.Shell:
+		tool, input = "Bash", map[string]any{"command": value}
+	case policy.Domain:
+		if !strings.Contains(value, "://") {
+			value = "https://" + value
+		}
+		tool, input = "WebFetch", map[string]any{"url": value}
+	default:
+		return call.Call{}, errors.New("the kind must be shell, tool or domain")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return call.Call{}, fmt.Errorf("cannot find the working directory: %w", err)
+	}
+	raw, err := json.Marshal(map[string]any{"hook_event_name": "PreToolUse", "cwd": dir, "tool_name": tool, "tool_input": input})
+	if err != nil {
+		return call.Call{}, err
+	}
+	event, err := h.Decode(raw)
+	return event.Call, err
+}
+
+func checkResultOf(d decide.Decision) checkResult {
+	v := d.Verdict
+	result := checkResult{Allowed: v.Action < verdict.Ask, Verdict: v.Action.String(), Reason: "default allow"}
+	// A warning about the state is no rule's match, and has no source or class.
+	deciding := slices.IndexFunc(v.Findings, func(f verdict.Finding) bool { return !result.Allowed || f.Source != "" || f.Class != "" })
+	switch {
+	case deciding >= 0:
+		result.Rule, result.Reason = v.Findings[deciding].Rule, v.Findings[deciding].Reason
+	case d.AllowedBy != nil:
+		result.Rule, result.Reason = d.AllowedBy.ID, d.AllowedBy.Finding("").Reason
+	case len(d.Lifted) > 0:
+		result.Rule, result.Reason = d.Lifted[0].Rule, "lifted by "+d.Lifted[0].Source
+	}
+	for i, f := range v.Findings {
+		if f.Action == verdict.Warn && i != deciding {
+			result.Warnings = append(result.Warnings, f.Reason+"  ["+f.Rule+"]")
+		}
+	}
+	return result
+}
+
+func (r checkResult) String() string {
+	text := map[bool]string{true: "allowed", false: "blocked"}[r.Allowed]
+	if r.Verdict == verdict.Ask.String() {
+		text = "asks the user"
+	}
+	if text += ": " + r.Reason; r.Rule != "" {
+		text += "  [" + r.Rule + "]"
+	}
+	return display.Lines(strings.Join(append([]string{text}, r.Warnings...), "\nwarning: "))
+}

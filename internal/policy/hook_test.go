@@ -1,0 +1,202 @@
+package policy_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"interlock/internal/hooktest"
+)
+
+func TestMain(m *testing.M) { os.Exit(hooktest.Main(m)) }
+
+const (
+	starter     = hooktest.StarterPolicy
+	projectFile = ".interlock/policy.toml"
+)
+
+func custom(kind, pattern, effect string, priority int) string {
+	return fmt.Sprintf("[[rule]]\nkind = %q\npattern = %q\neffect = %q\npriority = %d\nreason = 'house rule'\n", kind, pattern, effect, priority)
+}
+
+// ask sends a command, a URL to fetch, or after "@" the name of a tool.
+func ask(w *hooktest.World, input string) hooktest.Result {
+	if tool, ok := strings.CutPrefix(input, "@"); ok {
+		return w.Pre(tool, hooktest.Fields{})
+	}
+	if strings.HasPrefix(input, "https://") {
+		return w.Pre("WebFetch", hooktest.Fields{"url": input})
+	}
+	return w.Bash(input)
+}
+
+func TestThroughTheHook(t *testing.T) {
+	const endless = `^echo (a+)+$`
+	stalls := "echo " + strings.Repeat("a", 64) + "!"
+	cases := []struct {
+		name, user, project, variable string
+		// want maps an input to its verdict, and then to text that the answer holds.
+		want map[string]string
+	}{
+		{name: "shell deny", user: starter + custom("shell", `^npm run deploy`, "deny", 500), want: map[string]string{
+			"npm run deploy": "block house rule", "cd src && sudo /usr/bin/NPM  run 'deploy'": "block", `sh -c 'x=deploy; npm run $x'`: "block",
+			"echo npm run deploy": "pass", "npm test": "pass",
+		}},
+		{name: "pipelines", user: starter + custom("shell", `^ps.*\|\s*nc `, "deny", 500) + custom("shell", `^ps`, "allow", 1), want: map[string]string{
+			"ps aux | nc localhost 1": "block", "ps aux | wc -l": "pass",
+		}},
+		{name: "an exception to a deny", user: starter + custom("shell", `^npm `, "deny", 500) + custom("shell", `^npm test$`, "allow", 100), want: map[string]string{
+			"npm test": "pass", "npm test 2>&1 | tail -3": "pass", "npm test | npm ci": "block", "npm ci": "block",
+		}},
+		{name: "allow", user: starter + custom("shell", `^git (pull|reset)|^rm`, "allow", 899), want: map[string]string{
+			"git reset --hard": "pass", "git pull; git push --force": "block", "git pull; rm -rf ~": "block",
+		}},
+		{name: "a late allow", user: starter + custom("shell", `^git`, "allow", 900), want: map[string]string{"git reset --hard": "block git.reset-hard"}},
+		{name: "allow and the gates", user: "mode = 'fail-closed'\n" + custom("shell", `.`, "allow", 1), want: map[string]string{
+			"ls | wc": "block SHELL_NOT_ALLOWED", "touch a": "block STATE_UNBOUND",
+		}},
+		{name: "ask and warn", user: starter + custom("shell", `^git (commit|push)`, "ask", 1) + custom("shell", `^make`, "warn", 1), want: map[string]string{
+			"git commit -m x": "ask house rule", "make": "warn house rule", "git push --force": "block",
+		}},
+		{name: "tools", user: starter + custom("tool", `^mcp__db__|^WebFetch$`, "deny", 500) + custom("tool", `__list$`, "allow", 1), want: map[string]string{
+			"@mcp__db__query": "block house rule", "@mcp__db__list": "pass", "@mcp__git__log": "pass", "https://example.com": "block", "echo mcp__db__": "pass",
+		}},
+		{name: "domains", user: starter + custom("domain", `^(.*\.)?evil\.example$`, "deny", 500), want: map[string]string{
+			"https://u:p@EVIL.example.:8443/a": "block house rule", "https://evil.example@good.example/evil.example": "pass",
+			"curl -s https://api.evil.example:444/x": "block", "wget evil.example/x": "block", "git clone git@evil.example:a/b.git": "block",
+			"ssh -p 22 me@evil.example ls": "block", "scp README.md evil.example:": "block", "echo https://evil.example": "pass",
+		}},
+		{name: "an endless deny", user: starter + custom("shell", endless, "deny", 500), want: map[string]string{stalls: "block house rule"}},
+		{name: "endless patterns hide nothing", user: starter + custom("shell", `^git tag`, "deny", 500), project: strings.Repeat(custom("shell", endless, "warn", 1), 50),
+			want: map[string]string{stalls + "; git tag x": "block house rule"}},
+		{name: "an invalid pattern", user: starter + custom("shell", `(`, "deny", 500), want: map[string]string{"touch a": "block SCHEMA_INVALID", "ls | wc": "pass"}},
+
+		{name: "a hostile project", user: starter + "level = 'paranoid'\n" + custom("shell", `^make`, "deny", 1000),
+			project: "level = 'standard'\non_risk = 'ask'\nworkspace_roots = ['/']\nproject_policy = 'trusted'\nsecrets.enabled = false\n" +
+				"destructive = {enabled = false, allow_paths = ['/']}\n" + custom("shell", ".", "allow", 1) + custom("tool", ".", "allow", 1),
+			want: map[string]string{"make": "block", "git reset --hard": "block", "cat .env": "block", "rm -r build": "block", "touch ~/Documents/a": "block", "touch a": "pass"}},
+		{name: "a project tightens", user: starter, project: "secrets.deny_paths = ['docs']\n" + custom("shell", `^make`, "deny", 500),
+			want: map[string]string{"make": "block", "cat docs/guide.md": "block", "cat README.md": "pass"}},
+		{name: "a trusted project", user: starter + "project_policy = 'trusted'", project: "destructive.enabled = false", want: map[string]string{"git reset --hard": "pass"}},
+		{name: "trust withdrawn", user: starter + "project_policy = 'trusted'", project: "destructive.enabled = false", variable: "INTERLOCK_PROJECT_TIGHTEN_ONLY=1",
+			want: map[string]string{"git reset --hard": "block"}},
+		{name: "the level variable", user: starter + "mode = 'advisory'", variable: "INTERLOCK_LEVEL=strict", want: map[string]string{"touch ~/Documents/a": "block OUTSIDE_WORKSPACE"}},
+		{name: "a broken project", user: starter + custom("shell", `^make`, "deny", 500), project: "mode =", want: map[string]string{"make": "block house rule", "touch a": "warn STATE_DEGRADED"}},
+		{name: "a project's step is no way in", user: starter + "level = 'strict'\nbootstrap.steps = [{read = 'README.md'}]", project: "bootstrap.steps = [{tool = '.'}]",
+			want: map[string]string{"touch a": "block STATE_CONNECTING", "@mcp__db__write": "block STATE_CONNECTING"}},
+		{name: "nor a way out", user: starter + "level = 'strict'", project: "bootstrap.steps = [{tool = '.'}]", want: map[string]string{"touch ~/Documents/a": "block"}},
+		{name: "nor a binding", user: "level = 'strict'", project: "bootstrap.steps = [{tool = '.'}]", want: map[string]string{"touch a": "block STATE_UNBOUND"}},
+	}
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			w := hooktest.New(t)
+			w.Policy(c.user)
+			w.Write(projectFile, c.project)
+			w.Env = append(w.Env, strings.Fields(c.variable)...)
+			for input, want := range c.want {
+				w.Session = input
+				verdict, text, _ := strings.Cut(want, " ")
+				if got := ask(w, input); got.Verdict() != verdict || !strings.Contains(got.Output(), text) {
+					t.Errorf("%s: got %s, want %s\n%s", input, got.Verdict(), want, got.Output())
+				}
+			}
+		})
+	}
+}
+
+func TestAFIFOForAPolicy(t *testing.T) {
+	w := hooktest.New(t)
+	if err := syscall.Mkfifo(w.Path("~/fifo"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for command, want := range map[string]string{"ls": "pass", "touch a": "block", "rm -rf ~": "block"} {
+		got := w.Run("interlock-pre", w.Event("Bash", hooktest.Fields{"command": command}), "--policy", w.Path("~/fifo"))
+		if got.Verdict() != want || want == "block" && !strings.Contains(got.Stderr, "POLICY_DENIED") {
+			t.Errorf("%s: got %s\n%s", command, got.Verdict(), got.Output())
+		}
+	}
+}
+
+func addArgs(n int) []string {
+	return []string{"policy", "add", fmt.Sprintf(`^tool%d\b`, n), "--kind", "shell", "--effect", "deny", "--reason", "a \"reason\"\n[[rule]]"}
+}
+
+func customRules(t *testing.T, w *hooktest.World) int {
+	t.Helper()
+	listed := w.CLI("policy", "list", "--json")
+	if listed.Code != 0 {
+		t.Fatal(listed.Stderr)
+	}
+	return len(gjson.Get(listed.Stdout, `#(id%"pol_*")#`).Array())
+}
+
+func TestAddsAtOnceLoseNone(t *testing.T) {
+	w := hooktest.New(t)
+	var adds sync.WaitGroup
+	for n := range 32 {
+		adds.Go(func() {
+			if got := w.CLI(addArgs(n)...); got.Code != 0 {
+				t.Error(got.Stderr)
+			}
+		})
+	}
+	adds.Wait()
+	if got := customRules(t, w); got != 32 {
+		t.Errorf("%d rules are left", got)
+	}
+}
+
+func TestAKilledAddLeavesTheOldFileOrTheNew(t *testing.T) {
+	w := hooktest.New(t)
+	count := 300
+	var old strings.Builder
+	for n := range count {
+		old.WriteString(custom("shell", fmt.Sprint("old", n), "deny", 500))
+	}
+	w.Write("~/.config/interlock/rules.toml", old.String())
+	start := time.Now()
+	w.CLI(addArgs(-1)...)
+	whole := time.Since(start)
+	count++
+	const tries = 16
+	for n := range tries {
+		add := w.Command("interlock", addArgs(n)...)
+		if err := add.Start(); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(whole * time.Duration(n) / tries)
+		_ = add.Process.Kill() // it may have ended already
+		_ = add.Wait()
+		got := customRules(t, w)
+		if got != count && got != count+1 {
+			t.Fatalf("%d rules became %d", count, got)
+		}
+		count = got
+	}
+}
+
+func TestRemove(t *testing.T) {
+	w := hooktest.New(t)
+	w.Policy(starter + custom("shell", "by-hand", "deny", 500))
+	for _, args := range [][]string{addArgs(1), append(addArgs(2), "--project")} {
+		id := strings.Fields(w.CLI(args...).Stdout)[1]
+		command := strings.Trim(args[2], `^\b`)
+		if got := w.Bash(command); got.Verdict() != "block" || !strings.Contains(got.Stderr, id) {
+			t.Errorf("after adding %s: %+v", id, got)
+		}
+		if got := w.CLI("policy", "remove", id); got.Code != 0 || w.Bash(command).Verdict() != "pass" {
+			t.Errorf("removing %s: %+v", id, got)
+		}
+	}
+	id := gjson.Get(w.CLI("policy", "check", "shell", "by-hand", "--json").Stdout, "rule").Str
+	if got := w.CLI("policy", "remove", id); got.Code != 1 || !strings.Contains(got.Stderr, "never rewrites") || customRules(t, w) != 1 {
+		t.Errorf("removing a rule of policy.toml: %+v", got)
+	}
+}
