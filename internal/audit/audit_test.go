@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -63,7 +64,7 @@ func TestATornLineCostsOnlyItself(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	file.WriteString(`{"version":1,"id":"to`)
+	fmt.Fprint(file, `{"version":1,"id":"to`)
 	follower := log.Since(time.Time{})
 	follower.Growing = true
 	if got, problems := drain(follower); len(got) != 1 || problems != nil {

@@ -1,6 +1,7 @@
 package hook_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -169,7 +170,7 @@ func TestALockHeldForEver(t *testing.T) {
 		expect(t, write(w), "pass")
 		lock := flock.New(w.Path(stateDir + "/sessions.lock"))
 		must(t, lock.Lock())
-		defer lock.Unlock()
+		defer lock.Close()
 		expect(t, write(w), "pass") // a known session needs no lock
 		expect(t, write(w, fields{"session_id": "new"}), unsure, "STATE_DEGRADED", "sessions.lock")
 		expect(t, w.Bash("rm -rf ~", fields{"session_id": "new"}), "block")
@@ -207,7 +208,7 @@ func TestStdinThatNeverCloses(t *testing.T) {
 			must(t, err)
 			defer read.Close()
 			defer held.Close()
-			held.WriteString(c.stdin)
+			fmt.Fprint(held, c.stdin)
 			cmd := w.Command(c.hook)
 			cmd.Stdin = read
 			expect(t, finish(t, cmd, ""), c.verdict, c.text)

@@ -106,8 +106,8 @@ func deliver(reply harness.Reply, stdout, stderr io.Writer) bool {
 	}
 	// Not sooner: the push gate's checks would inherit this.
 	signal.Ignore(syscall.SIGPIPE)
-	io.WriteString(stderr, reply.Stderr)
-	_, err := io.WriteString(stdout, reply.Stdout)
+	fmt.Fprint(stderr, reply.Stderr)
+	_, err := fmt.Fprint(stdout, reply.Stdout)
 	return err == nil
 }
 

@@ -135,6 +135,10 @@ func TestBindProjectSparesTheHomeAndThePolicysFolder(t *testing.T) {
 		w.Env = append(w.Env, "CLAUDE_PROJECT_DIR="+dir)
 		expect(t, w.Bash("touch a", fields{"session_id": dir, "cwd": dir}), "block", "STATE_UNBOUND")
 	}
+	w.Write("dotfiles/policy.toml", failClosed+hooktest.StarterPolicy)
+	w.Link("~/linked.toml", w.Path("dotfiles/policy.toml"))
+	w.Env = append(w.Env, "CLAUDE_PROJECT_DIR="+w.Project)
+	expect(t, w.Run("interlock-pre", w.Event("Bash", fields{"command": "touch a"}), "--policy", w.Path("~/linked.toml")), "block", "STATE_UNBOUND")
 }
 
 func TestTheProjectIsFixedAtTheStart(t *testing.T) {

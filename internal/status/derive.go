@@ -56,8 +56,10 @@ func Roots(p policy.Policy, places host.Places, project string) []string {
 	if !p.BindProject || project == "" {
 		return p.Roots
 	}
-	// The folder counts as well as the file, which may be a link that could be swapped.
-	kept := append(places.Homes(), host.Real(places.PolicyFile), host.Real(filepath.Dir(places.PolicyFile)))
+	kept := append(places.Homes(), host.Real(filepath.Dir(places.PolicyFile)))
+	if host.ReadLink(places.PolicyFile) != "" {
+		kept = append(kept, host.Real(places.PolicyFile))
+	}
 	if slices.ContainsFunc(kept, func(path string) bool { return host.Within(path, project) }) {
 		return p.Roots
 	}
