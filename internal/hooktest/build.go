@@ -30,7 +30,7 @@ var build = sync.OnceValue(func() (err error) {
 	if binDir, err = os.MkdirTemp("", "interlock-bin-"); err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-o", binDir+"/", "./hooks/...")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir+"/", "./hooks/...")
 	cmd.Dir = Root()
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -181,6 +181,6 @@ func (e *expander) readDir(path string) ([]fs.DirEntry, error) {
 		return nil, fs.ErrNotExist
 	}
 	entries, err := e.shell.machine.ReadDir(path)
-	e.shell.spend(&e.shell.budget.words, len(entries)/8+1, errTooWide)
+	e.shell.spend(&e.shell.budget.words, len(entries)/8+6, errTooWide)
 	return entries, err
 }
