@@ -28,12 +28,12 @@ type RuleFile struct {
 
 // UserRules is the file beside the user policy.
 func UserRules(places host.Places) RuleFile {
-	return RuleFile{RulesBeside(places.PolicyFile), fromUser}
+	return RuleFile{rulesBeside(places.PolicyFile), fromUser}
 }
 
 // ProjectRules is the file of a project, which is a real path.
 func ProjectRules(project string) RuleFile {
-	return RuleFile{RulesBeside(ProjectFile(project)), fromProject}
+	return RuleFile{rulesBeside(ProjectFile(project)), fromProject}
 }
 
 // Add stores a rule, unless the very same is there, and returns it with its id.

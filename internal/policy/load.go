@@ -27,8 +27,6 @@ type Loaded struct {
 	// ProjectErr says why a file of the project's was left out.
 	ProjectErr *Error
 	Weakenings []Weakening
-	// Files lists the files that were read.
-	Files []string
 }
 
 // Error is the reason that a file did not load.
@@ -73,8 +71,8 @@ type layer struct {
 // ProjectFile is the policy file of a project.
 func ProjectFile(project string) string { return filepath.Join(project, ".interlock", "policy.toml") }
 
-// RulesBeside is the file of `policy add` that goes with a policy file.
-func RulesBeside(policyFile string) string { return filepath.Join(filepath.Dir(policyFile), rulesFile) }
+// rulesBeside is the file of `policy add` that goes with a policy file.
+func rulesBeside(policyFile string) string { return filepath.Join(filepath.Dir(policyFile), rulesFile) }
 
 // Load reads and merges the policies that hold in a project, which is a real
 // path, or empty for none.
@@ -87,7 +85,7 @@ func load(managedFile string, places host.Places, project string, env environmen
 	var loaded Loaded
 	var layers []*layer
 	at := anchors{home: places.Home, project: cmp.Or(project, "/nonexistent")}
-	userFiles := []string{places.PolicyFile, RulesBeside(places.PolicyFile)}
+	userFiles := []string{places.PolicyFile, rulesBeside(places.PolicyFile)}
 	add := func(from origin, files ...string) (first *Error) {
 		for _, file := range files {
 			l, err := read(file, from)
@@ -97,7 +95,7 @@ func load(managedFile string, places host.Places, project string, env environmen
 					err = at.resolveRoots(l, append(userFiles, file)...)
 					l.suspect = err != nil
 				}
-				layers, loaded.Files = append(layers, l), append(loaded.Files, file)
+				layers = append(layers, l)
 			}
 			first = cmp.Or(first, err)
 		}
@@ -105,7 +103,7 @@ func load(managedFile string, places host.Places, project string, env environmen
 	}
 	loaded.Err = cmp.Or(add(fromManaged, managedFile), add(fromUser, userFiles...))
 	if project != "" {
-		loaded.ProjectErr = add(fromProject, ProjectFile(project), RulesBeside(ProjectFile(project)))
+		loaded.ProjectErr = add(fromProject, ProjectFile(project), rulesBeside(ProjectFile(project)))
 	}
 	env.broken = loaded.Err != nil
 	loaded.Policy, loaded.Weakenings = merge(layers, env)

@@ -187,7 +187,7 @@ func TestDeniedFiles(t *testing.T) {
 			m.write("home/project/p.toml", "workspace_roots = ['~/project']").link(userAt, "home/project/p.toml")
 		}, "holds the policy"},
 		"rules linked into a root": {func(m *machine) {
-			m.write(userAt, "workspace_roots = ['~/project']").write("home/project/r", "").link(RulesBeside(userAt), "home/project/r")
+			m.write(userAt, "workspace_roots = ['~/project']").write("home/project/r", "").link(rulesBeside(userAt), "home/project/r")
 		}, "holds the policy"},
 	}
 	for name, c := range cases {
@@ -277,7 +277,7 @@ func sample(t testing.TB, name string) string {
 }
 
 func TestVersion1Samples(t *testing.T) {
-	m := newMachine(t).write(userAt, sample(t, "policy.toml")).write(RulesBeside(userAt), sample(t, "rules.toml"))
+	m := newMachine(t).write(userAt, sample(t, "policy.toml")).write(rulesBeside(userAt), sample(t, "rules.toml"))
 	p := m.mustLoad()
 	file := m.path(userAt)
 	for _, pair := range [][2]any{
@@ -303,7 +303,7 @@ func TestVersion1Samples(t *testing.T) {
 }
 
 func TestRulesFileHoldsOnlyRules(t *testing.T) {
-	loaded := newMachine(t).write(userAt, "shell_enabled = true").write(RulesBeside(userAt), "mode = 'advisory'").load()
+	loaded := newMachine(t).write(userAt, "shell_enabled = true").write(rulesBeside(userAt), "mode = 'advisory'").load()
 	if loaded.Err == nil || filepath.Base(loaded.Err.File) != rulesFile || !loaded.ShellEnabled || !loaded.FailClosed() {
 		t.Errorf("got %v, %+v", loaded.Err, loaded.Policy)
 	}
