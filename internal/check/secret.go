@@ -88,7 +88,7 @@ func (c *Checker) findSecret(e *effect.Effect, wanted func(string) bool) (file, 
 					queue = append(queue, file)
 				}
 			} else if kind := c.secretKind(file); kind != "" && (e.Only == nil || e.Only(file)) && shows(e, file) && wanted(file) &&
-				!(e.SkipsIgnored && c.loss.IsIgnored(file)) {
+				(!e.SkipsIgnored || !c.loss.IsIgnored(file)) {
 				return file, kind
 			}
 		}

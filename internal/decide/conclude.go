@@ -30,13 +30,12 @@ func (j *judging) conclude(failure error) Decision {
 	d.Status, d.Lifted = j.Status, slices.Clone(d.Lifted)
 	if failure != nil {
 		d.Status = status.Failed(failure.Error())
-		timedOut := errors.Is(failure, context.DeadlineExceeded)
-		if timedOut {
+		if errors.Is(failure, context.DeadlineExceeded) {
 			d.Status = status.Failed("the call could not be judged within the deadline (" + verdict.Timeout + ")")
 		}
-		// Reads go on in every state. A call that was too slow even to trace has not
+		// Reads go on in every state. A call that was not even traced has not
 		// met the catastrophic rules, and so could not be judged at all.
-		blocks := j.Policy.FailClosed() && !j.Paused && (!j.traced || !d.Trace.ReadOnly()) || timedOut && !j.traced
+		blocks := !j.traced || j.Policy.FailClosed() && !j.Paused && !d.Trace.ReadOnly()
 		findings = append(findings, d.Status.Finding(j.headline(d.Trace), blocks))
 	}
 	if findings = j.grant(&d, findings); len(findings)+len(d.Lifted) == 0 {

@@ -83,7 +83,7 @@ func Decide(ctx context.Context, req Request) Decision {
 	go func() {
 		defer func() {
 			if problem := recover(); problem != nil {
-				done <- fmt.Errorf("interlock failed on this call (%v)", problem)
+				done <- fmt.Errorf("%w: %v", effect.ErrPanic, problem)
 			}
 		}()
 		done <- j.judge(ctx)
@@ -140,6 +140,11 @@ func (j *judging) judge(ctx context.Context) error {
 	if !t.ReadOnly() && !j.Status.Active() &&
 		(j.Status.State != status.Connecting || !workflow.IsPendingStep(j.policy, j.Session.Done, j.Call, t, j.Project)) {
 		j.add(j.Status.Finding(j.headline(t), j.policy.FailClosed()))
+	}
+	for _, e := range t.Effects() {
+		if errors.Is(e.Fault, effect.ErrPanic) {
+			return e.Fault
+		}
 	}
 	return nil
 }

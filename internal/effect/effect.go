@@ -4,8 +4,11 @@ package effect
 
 import "errors"
 
-// ErrForkBomb is the Fault of a Run that multiplies without end.
-var ErrForkBomb = errors.New("fork bomb")
+// Faults of a Run: it multiplies without end, or following it panicked.
+var (
+	ErrForkBomb = errors.New("fork bomb")
+	ErrPanic    = errors.New("interlock failed on this call")
+)
 
 // Op is a kind of effect.
 type Op int

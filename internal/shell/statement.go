@@ -1,11 +1,13 @@
 package shell
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"interlock/internal/effect"
 	"interlock/internal/mark"
 )
 
@@ -34,14 +36,21 @@ func (s *Shell) stmt(sc scope, worlds []world, stmt *syntax.Stmt) []world {
 	return tidy(next)
 }
 
-func (s *Shell) stmtIn(sc scope, w world, stmt *syntax.Stmt) []world {
+func (s *Shell) stmtIn(sc scope, w world, stmt *syntax.Stmt) (worlds []world) {
+	// A fault of ours in one statement must not hide the others.
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.machine.Unseen(s.command(sc, w, nil), "", fmt.Errorf("%w: %v", effect.ErrPanic, cause))
+			worlds = w.either(Maybe)
+		}
+	}()
 	sc.tested = sc.tested || stmt.Negated
 	if stmt.Background || stmt.Disown || stmt.Coprocess {
 		sc.parallel++
 		result := s.subshell(sc, w, func(sc scope, w world) []world { return s.redirected(sc, w, stmt) })
 		return s.finish(sc, w, Result{Output: result.Output, Succeeds: Yes, After: w.after})
 	}
-	worlds := s.redirected(sc, w, stmt)
+	worlds = s.redirected(sc, w, stmt)
 	for i := range worlds {
 		switch next := &worlds[i]; {
 		case next.jump != running:

@@ -142,7 +142,9 @@ func BenchmarkWork(b *testing.B) {
 		}
 	}
 	heredoc := func(size int) func(*race) string {
-		return func(r *race) string { return r.bash("cat > big.go <<'E'\n" + strings.Repeat(source, size/len(source)) + "E") }
+		return func(r *race) string {
+			return r.bash("cat > big.go <<'E'\n" + strings.Repeat(source, size/len(source)) + "E")
+		}
 	}
 	write := func(size int) func(*race) string {
 		return func(r *race) string {

@@ -56,9 +56,9 @@ func (r *run) pack(words, excluded []string, removes bool) string {
 	var content []string
 	for _, word := range words {
 		_, root := r.locate(r.cmd, word, true)
-		content = append(content, r.readTree(word, func(name string) bool {
+		content = append(content, r.contentOf(r.tree(word, func(name string) bool {
 			return !host.MatchesAny(excluded, strings.TrimSuffix(word, "/")+strings.TrimPrefix(name, root))
-		}))
+		})))
 		if removes {
 			widen(r.add(r.target(effect.Move, word, false)))
 		}

@@ -77,13 +77,13 @@ func (r *run) contentOf(read *effect.Effect) string {
 	return content
 }
 
-// readTree is read for a program that descends into folders.
-func (r *run) readTree(word string, only func(string) bool) string {
+// tree is a read by a program that descends into folders.
+func (r *run) tree(word string, only func(string) bool) *effect.Effect {
 	e := widen(r.add(r.target(effect.Read, word, true)))
 	if e.Only == nil {
 		e.Only = only
 	}
-	return r.contentOf(e)
+	return e
 }
 
 // inputs is the text of the named files, or of standard input if there are none.
@@ -134,18 +134,17 @@ func (r *run) write(word string, how effect.How, text string) *effect.Effect {
 }
 
 // remove deletes what a word names: a link itself, and not what it leads to.
-func (r *run) remove(word string, recursive bool) *effect.Effect {
-	e := r.target(effect.Delete, word, false)
+func (r *run) remove(word string, recursive bool) {
 	if word == "" {
-		return e
+		return
 	}
+	e := r.add(r.target(effect.Delete, word, false))
 	if recursive {
 		widen(e)
 	}
 	if e.Only == nil {
 		r.note(e.Path, &file{removed: true})
 	}
-	return r.add(e)
 }
 
 func (r *run) move(from, to string, how effect.How) {

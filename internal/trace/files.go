@@ -153,9 +153,8 @@ func copyFiles(r *run) {
 
 // copyTree copies a folder into a local one.
 func (r *run) copyTree(from, to string, only func(string) bool) {
-	text := r.readTree(from, only)
-	read := r.step.Effects[len(r.step.Effects)-1]
-	r.write(to, effect.Edit, text).Recursive = true
+	read := r.tree(from, only)
+	r.write(to, effect.Edit, r.contentOf(read)).Recursive = true
 	read.KeepsNames, r.obscured = true, true
 }
 

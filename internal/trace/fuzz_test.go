@@ -1,10 +1,12 @@
 package trace_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
 	"interlock/internal/call"
+	"interlock/internal/effect"
 	"interlock/internal/host"
 	"interlock/internal/rule"
 	"interlock/internal/trace"
@@ -35,6 +37,9 @@ func FuzzShell(f *testing.F) {
 				t.Fatalf("step %d has index %d", i, step.Index)
 			}
 			for _, e := range step.Effects {
+				if errors.Is(e.Fault, effect.ErrPanic) {
+					t.Fatal(e.Fault)
+				}
 				if e.Only != nil {
 					e.Only(e.Path + "/a")
 				}

@@ -48,10 +48,11 @@ func transfer(r *run) {
 		switch {
 		case fetches:
 			r.contact(fromHost)
-			r.write(to, effect.Replace, r.on(fromHost).readTree(name, nil))
+			r.write(to, effect.Replace, r.contentOf(r.on(fromHost).tree(name, nil)))
 		case sends:
-			r.send([]string{toHost}, r.readTree(name, only))
-			r.step.Effects[len(r.step.Effects)-2].SkipsIgnored = strings.Contains(strings.Join(r.values("-f --exclude-from"), ""), ".gitignore")
+			read := r.tree(name, only)
+			read.SkipsIgnored = strings.Contains(strings.Join(r.values("-f --exclude-from"), ""), ".gitignore")
+			r.send([]string{toHost}, r.contentOf(read))
 		case r.isFolder(name):
 			r.copyTree(name, to, only)
 		default:

@@ -15,7 +15,7 @@ import (
 // wrap runs the command that a wrapper's row describes.
 func (r *run) wrap(p *program) {
 	words := r.args.Operands
-	if p.skip > 0 && !(r.name == "runuser" && r.has("-u")) { // more flags may follow what is skipped
+	if p.skip > 0 && (r.name != "runuser" || !r.has("-u")) { // more flags may follow what is skipped
 		rest := p.flags.Leading(r.args.From(p.skip))
 		if r.args.Operand(0) == "-" {
 			rest = p.flags.Leading(r.args.From(p.skip + 1))
@@ -57,10 +57,10 @@ func (r *run) runArgs(words []string) {
 }
 
 // runText has a shell run text in this command's place.
-func (r *run) runText(text string, args ...string) {
+func (r *run) runText(text string) {
 	r.step.Wrapper = true
 	r.needsShell()
-	r.adopt(r.cmd.Spawn(shell.Script{Text: r.spelledOut(text), Args: args}))
+	r.adopt(r.cmd.Spawn(shell.Script{Text: r.spelledOut(text)}))
 }
 
 // adopt takes an inner command's result for this one's, which has then succeeded too.
