@@ -107,9 +107,10 @@ func (t Trace) Effects() iter.Seq2[*Step, *Effect] {
 
 // History is an immutable list of steps, the latest first. Nil is empty.
 type History struct {
-	step    *Step
-	earlier *History
-	length  int
+	step *Step
+	// leap is some way further back than earlier, which keeps Shared logarithmic.
+	earlier, leap *History
+	length        int
 }
 
 // With adds a step.
@@ -117,7 +118,11 @@ func (h *History) With(step *Step) *History {
 	if h == nil {
 		return &History{step: step, length: 1}
 	}
-	return &History{step, h, h.length + 1}
+	leap := h
+	if far := h.leap; far != nil && far.leap != nil && h.length-far.length == far.length-far.leap.length {
+		leap = far.leap
+	}
+	return &History{step, h, leap, h.length + 1}
 }
 
 // Shared is the part that two histories have in common.
@@ -126,10 +131,13 @@ func (h *History) Shared(other *History) *History {
 		if h == nil || other == nil {
 			return nil
 		}
-		if h.length > other.length {
-			h = h.earlier
+		if h.length < other.length {
+			h, other = other, h
+		}
+		if h.leap != nil && h.leap.length >= other.length {
+			h = h.leap
 		} else {
-			other = other.earlier
+			h = h.earlier
 		}
 	}
 	return h

@@ -194,7 +194,7 @@ func (s *Shell) andOr(sc scope, w world, cmd *syntax.BinaryCmd) []world {
 			sc.origin.Conditional = true
 		}
 		sc.tested = tested || i < len(links)-1
-		worlds = append(append(s.stmt(sc, taken, link.Y), skipped...), jumped...)
+		worlds = tidy(append(append(s.stmt(sc, taken, link.Y), skipped...), jumped...))
 	}
 	return worlds
 }
