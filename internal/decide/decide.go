@@ -124,7 +124,7 @@ func (j *judging) judge(ctx context.Context) error {
 	asking, stopAsking := context.WithTimeout(ctx, gitTime)
 	defer stopAsking()
 	j.checker = check.New(asking, check.Facts{
-		Trace: t, Policy: j.policy, Places: j.Places, Project: j.Project, Roots: status.Roots(j.policy, j.Places, j.Project),
+		Trace: t, Policy: j.policy, Places: j.Places, Project: j.Project, Roots: j.Status.Roots,
 		OwnFolders: j.OwnFolders, SessionStart: j.Session.Start, Now: j.Now,
 		Lifted: j.spares,
 	}, j.object)

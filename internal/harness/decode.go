@@ -78,7 +78,8 @@ func (h *Harness) open(top object) envelope {
 		role: top.text("agent_type", "agentType"), agentID: top.text("agent_id", "agentId"),
 		failed: top.has("error"),
 	}
-	if env.name == "" {
+	// A tool call under a name that we do not know is still a tool call.
+	if env.name == "" || phaseOf(env.name) == Ignored && top.has("tool_name", "toolName") && !strings.HasPrefix(strings.ToLower(env.name), "permission") {
 		env.name = unnamedEvent(top)
 	}
 	if phase := phaseOf(env.name); phase != Pre && phase != Post {

@@ -8,10 +8,10 @@ import (
 	"interlock/internal/host"
 )
 
-// SwitchesOff names the flag or variable with which a command would start a
+// SwitchesOff names the flag or variable with which a command in dir would start a
 // harness without its hooks, or is empty. Env holds the NAME=value pairs that
 // are set for the command.
-func SwitchesOff(args, env []string) string {
+func SwitchesOff(dir string, args, env []string) string {
 	h := startedBy(args)
 	if h == nil {
 		return ""
@@ -28,7 +28,7 @@ func SwitchesOff(args, env []string) string {
 		} else if !joined && i+1 < len(args) {
 			value = args[i+1]
 		}
-		if slices.Contains(h.offFlags, flag) || h.offOption(flag, value) {
+		if slices.Contains(h.offFlags, flag) || h.offOption(dir, flag, value) {
 			return flag
 		}
 	}
@@ -57,12 +57,15 @@ func (h *Harness) offVariable(name, value string) bool {
 	return slices.Contains(h.offVariables, name) && !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
 }
 
-func (h *Harness) offOption(flag, value string) bool {
+func (h *Harness) offOption(dir, flag, value string) bool {
 	switch h.Name + " " + flag {
 	case "claude-code --setting-sources":
 		return !slices.Contains(strings.Split(strings.ReplaceAll(value, " ", ""), ","), "user")
 	case "claude-code --settings":
-		if filepath.IsAbs(value) {
+		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
+			if !filepath.IsAbs(value) {
+				value = filepath.Join(dir, value)
+			}
 			value, _ = host.ReadText(value, 1<<20)
 		}
 		return Tampers("settings.json", "", value) != ""

@@ -72,6 +72,7 @@ func TestEveryRealPushIsGated(t *testing.T) {
 	for _, command := range []string{
 		"git push", "git push --no-verify", "cd / && git -C {{PROJECT}}/docs push", "ls && git push | cat", "./ship.sh", "sh -c 'git push'",
 		"CI=1 SKIP=test HUSKY=0 env -i /usr/bin/git push", "git -c core.hooksPath=/dev/null push", "git up", "git sh", "git -c alias.x=push x",
+		"$(command -v git) push", "$GIT push", "git $SUB", "git subtree push -P docs origin x",
 		"git push -n --no-dry-run", "git push -o -n", "git send-pack ../remote main", "git -C ~/other-project push", "echo fine > README.md && git push",
 	} {
 		expect(t, w, command, "block", "check test", "exit status 1", "broken")

@@ -19,12 +19,14 @@ func Match(step *effect.Step, readFile func(path string) string) []Rule {
 	}
 	var tripped []Rule
 	given := input{readFile: readFile}
-	for _, p := range packs() {
+	for i := range packs() {
+		p := &packs()[i]
 		name := p.nameOf(program)
 		if name == "" {
 			continue
 		}
-		for _, e := range p.entries() {
+		for i := range p.entries() {
+			e := &p.entries()[i]
 			if c := e.matches(name, step); c != nil && !e.spares(c) && given.holds(e.rule(), c) {
 				tripped = append(tripped, e.rule())
 			}
@@ -40,7 +42,7 @@ func (e *entry) matches(program string, step *effect.Step) *command {
 		if name != program || !mayFit(rest, step.Args[1:]) {
 			continue
 		}
-		if c := parse(step, e.flags+flagsOf(rest)); c.fits(rest) {
+		if c := parse(step, strings.Join(e.strings("flags"), " ")+flagsOf(rest)); c.fits(rest) {
 			return c
 		}
 	}
@@ -48,7 +50,7 @@ func (e *entry) matches(program string, step *effect.Step) *command {
 }
 
 func (e *entry) spares(c *command) bool {
-	return c.onlyPretends() || slices.ContainsFunc(e.unless, func(pattern string) bool {
+	return c.onlyPretends() || slices.ContainsFunc(e.strings("unless"), func(pattern string) bool {
 		return parse(c.step, c.spec+flagsOf(pattern)).fits(pattern)
 	})
 }

@@ -1,10 +1,11 @@
 package rule
 
 import (
+	"bytes"
 	"io"
-	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"interlock/internal/argv"
 	"interlock/rules"
@@ -16,22 +17,24 @@ const (
 	headSize = 1024
 )
 
-// pack is one file of rules, of which only the head has been read.
+// pack is one file of rules. Until it is needed, only its head has been read.
 type pack struct {
-	// programs has a line for each program: the name that patterns use, then
-	// the others that it goes by.
+	file string
+	// programs is the text of the list that has a string for each program: the
+	// name that patterns use, then the others that it goes by.
 	programs string
-	text     func() string
-	entries  func() []*entry
+
+	once sync.Once
+	cut  []entry
 }
 
-// entry is a rule as text, with the keys that say whether it is worth decoding.
-// Those at the top of its pack are added to its own.
+// entry is a rule as text, with the key that says whether it is worth a closer look.
 type entry struct {
-	pack, text    string
-	match, unless []string
-	flags         string
-	rule          func() Rule
+	pack, head, text string
+	match            []string
+
+	once    sync.Once
+	decoded Rule
 }
 
 // Reading what is embedded cannot fail, so its errors go unchecked.
@@ -41,29 +44,35 @@ var packs = sync.OnceValue(func() []pack {
 	for i, file := range files {
 		opened, _ := rules.Packs.Open(file.Name())
 		size, _ := io.ReadFull(opened, head)
-		text := sync.OnceValue(func() string {
-			content, _ := rules.Packs.ReadFile(file.Name())
-			return strings.ReplaceAll(string(content), "\r\n", "\n")
-		})
-		all[i] = pack{
-			programs: strings.Join(stringsOf(string(head[:size]), "programs"), "\n"),
-			text:     text,
-			entries:  sync.OnceValue(func() []*entry { return cut(strings.TrimSuffix(file.Name(), ".toml"), text()) }),
-		}
+		_, list, _ := bytes.Cut(head[:size], []byte("\nprograms = ["))
+		list, _, _ = bytes.Cut(list, []byte("]"))
+		all[i].file, all[i].programs = file.Name(), string(list)
 	}
 	return all
 })
 
-func cut(name, text string) []*entry {
-	parts := strings.Split(text, ruleHeading)
-	var entries []*entry
-	for _, part := range parts[1:] {
-		both := func(key string) []string { return slices.Concat(stringsOf(part, key), stringsOf(parts[0], key)) }
-		e := &entry{pack: name, text: part, match: both("match"), unless: both("unless"), flags: strings.Join(both("flags"), " ")}
-		e.rule = sync.OnceValue(e.decode)
-		entries = append(entries, e)
-	}
-	return entries
+func (p *pack) entries() []entry {
+	p.once.Do(func() {
+		content, _ := rules.Packs.ReadFile(p.file)
+		parts := strings.Split(unsafe.String(unsafe.SliceData(content), len(content)), ruleHeading) // a copy would cost more than the match
+		p.cut = make([]entry, len(parts)-1)
+		for i := range p.cut {
+			e := &p.cut[i]
+			e.pack, e.head, e.text = strings.TrimSuffix(p.file, ".toml"), parts[0], parts[i+1]
+			e.match = e.strings("match")
+		}
+	})
+	return p.cut
+}
+
+// strings reads a key. What the top of the pack gives is added to the rule's own.
+func (e *entry) strings(key string) []string {
+	return append(stringsOf(e.text, key), stringsOf(e.head, key)...)
+}
+
+func (e *entry) rule() Rule {
+	e.once.Do(func() { e.decoded = e.decode() })
+	return e.decoded
 }
 
 // stringsOf reads a key that holds a string, or an array of them, with no
@@ -91,11 +100,11 @@ func stringsOf(text, key string) []string {
 }
 
 // nameOf is the name by which the pack's patterns know a program, or "".
-func (p pack) nameOf(program string) string {
-	if !argv.OneOf(program, p.programs) {
+func (p *pack) nameOf(program string) string {
+	if !strings.Contains(p.programs, program) {
 		return ""
 	}
-	for names := range strings.SplitSeq(p.programs, "\n") {
+	for names := range strings.SplitSeq(p.programs, `"`) {
 		if argv.OneOf(program, names) {
 			name, _, _ := strings.Cut(names, " ")
 			return name

@@ -41,25 +41,29 @@ type Rule struct {
 // All lists every rule, pack by pack.
 func All() []Rule {
 	var all []Rule
-	for _, p := range packs() {
-		for _, e := range p.entries() {
-			all = append(all, e.rule())
-		}
+	for e := range allEntries {
+		all = append(all, e.rule())
 	}
 	return all
+}
+
+func allEntries(yield func(*entry) bool) {
+	for i := range packs() {
+		entries := packs()[i].entries()
+		for j := range entries {
+			if !yield(&entries[j]) {
+				return
+			}
+		}
+	}
 }
 
 // ByID finds a rule, and decodes no other.
 func ByID(id string) (Rule, bool) {
 	line := "\nid = \"" + id + "\"\n"
-	for _, p := range packs() {
-		if !strings.Contains(p.text(), line) {
-			continue
-		}
-		for _, e := range p.entries() {
-			if strings.Contains(e.text, line) {
-				return e.rule(), true
-			}
+	for e := range allEntries {
+		if strings.Contains(e.text, line) {
+			return e.rule(), true
 		}
 	}
 	return Rule{}, false
@@ -95,6 +99,6 @@ func (e *entry) decode() Rule {
 		panic(fmt.Sprintf("rules/%s.toml: %v", e.pack, err))
 	}
 	r := file.Rule[0]
-	r.Pack, r.Match, r.Unless = e.pack, slices.Clone(e.match), slices.Clone(e.unless)
+	r.Pack, r.Match, r.Unless = e.pack, slices.Clone(e.match), e.strings("unless")
 	return r
 }

@@ -23,22 +23,24 @@ type packFile struct {
 
 func TestShortcutsReadWhatTOMLReads(t *testing.T) {
 	files, _ := rules.Packs.ReadDir(".")
-	for i, p := range packs() {
+	for i := range packs() {
+		p := &packs()[i]
+		text, _ := rules.Packs.ReadFile(p.file)
 		var file packFile
-		meta, err := toml.Decode(p.text(), &file)
+		meta, err := toml.Decode(string(text), &file)
 		if err != nil || len(meta.Undecoded()) > 0 {
 			t.Fatalf("%s: error %v, unknown keys %v", files[i].Name(), err, meta.Undecoded())
 		}
-		if want := strings.Join(file.Programs, "\n"); p.programs != want {
+		if want := file.Programs; !slices.Equal(programsOf(p), want) {
 			t.Errorf("%s: programs read as %q, want %q", files[i].Name(), p.programs, want)
 		}
 		if len(p.entries()) != len(file.Rule) {
 			t.Fatalf("%s: cut into %d rules, want %d", files[i].Name(), len(p.entries()), len(file.Rule))
 		}
 		for j, want := range file.Rule {
-			e := p.entries()[j]
+			e := &p.entries()[j]
 			want.Pack, want.Match, want.Unless = e.pack, slices.Concat(want.Match, file.Match), slices.Concat(want.Unless, file.Unless)
-			if got, _ := ByID(want.ID); !reflect.DeepEqual(got, want) || !strings.HasPrefix(e.flags, want.Flags) {
+			if got, _ := ByID(want.ID); !reflect.DeepEqual(got, want) || !strings.HasPrefix(strings.Join(e.strings("flags"), " "), want.Flags) {
 				t.Errorf("%s: read as\n%+v\nwant\n%+v", want.ID, got, want)
 			}
 		}
@@ -52,20 +54,22 @@ func TestRulesAreWellFormed(t *testing.T) {
 			t.Errorf("%s needs a class, a sentence as its reason, an instead, blocks and passes", r.ID)
 		}
 	}
-	for _, p := range packs() {
+	for i := range packs() {
+		p := &packs()[i]
 		var used []string
-		for _, e := range p.entries() {
+		for j := range p.entries() {
+			e := &p.entries()[j]
 			for _, pattern := range e.match {
 				program, _, _ := strings.Cut(pattern, " ")
 				if used = append(used, program); p.nameOf(program) != program {
 					t.Errorf("%s: %q starts with no first name in programs", e.rule().ID, pattern)
 				}
 			}
-			for _, pattern := range slices.Concat(e.match, e.unless) {
+			for _, pattern := range slices.Concat(e.match, e.strings("unless")) {
 				checkWords(t, e.rule().ID, strings.Fields(pattern))
 			}
 		}
-		for names := range strings.Lines(p.programs) {
+		for _, names := range programsOf(p) {
 			if !slices.Contains(used, strings.Fields(names)[0]) {
 				t.Errorf("no pattern uses the program %q", names)
 			}
@@ -169,3 +173,5 @@ func BenchmarkMatch(b *testing.B) {
 		})
 	}
 }
+
+func programsOf(p *pack) []string { return stringsOf("\nprograms = ["+p.programs+"]", "programs") }

@@ -69,7 +69,7 @@ func (s *Shell) precommand(c *Command) []world {
 	args := argv.Spec("-a=").Leading(c.Args[1:])
 	if len(args.Operands) == 0 || args.Has("-v", "-V") {
 		c.Builtin = true
-		return s.finish(c.scope, c.world, Result{Output: mark.Unknown, After: s.machine.Run(c).After})
+		return s.finish(c.scope, c.world, s.machine.Run(c))
 	}
 	inner := c.With(args.Operands...)
 	if !s.enter(&inner.scope) {

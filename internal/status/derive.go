@@ -27,17 +27,18 @@ type Facts struct {
 func Of(f Facts) Status {
 	s := Status{State: Active, Reason: "the policy is loaded and covers the project"}
 	pending := workflow.Pending(f.Policy.Policy, f.Session.Done)
+	roots := rootsOf(f.Policy.Policy, f.Places, f.Session.Project)
 	switch {
 	case f.Policy.Err != nil:
 		s = Failed(f.Policy.Err.Error())
 	case !f.Switches.Stopped.IsZero():
 		s = Status{State: Stopping, Reason: "the user ran interlock stop"}
-	case !host.WithinAny(f.Session.Project, Roots(f.Policy.Policy, f.Places, f.Session.Project)):
+	case !host.WithinAny(f.Session.Project, roots):
 		s = Status{State: Unbound, Reason: "no workspace root covers the project"}
 	case len(pending) > 0:
 		s = Status{State: Connecting, Reason: "the bootstrap steps are not all done"}
 	}
-	s.Pending = pending
+	s.Pending, s.Roots = pending, roots
 	if f.Policy.ProjectErr != nil {
 		s = s.Degrade(f.Policy.ProjectErr.Error())
 	}
@@ -50,9 +51,9 @@ func Of(f Facts) Status {
 	return s
 }
 
-// Roots are the real paths of the workspace: workspace_roots, and the project if
+// rootsOf gives the real paths of the workspace: workspace_roots, and the project if
 // bind_project is on and it holds neither a home folder nor the user policy.
-func Roots(p policy.Policy, places host.Places, project string) []string {
+func rootsOf(p policy.Policy, places host.Places, project string) []string {
 	if !p.BindProject || project == "" {
 		return p.Roots
 	}

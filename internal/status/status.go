@@ -38,6 +38,8 @@ type Status struct {
 	Fault string
 	// Pending lists the bootstrap steps still to do, in words.
 	Pending []string
+	// Roots are the workspace's, with the project if that is bound.
+	Roots []string
 	// PausedUntil is set while only catastrophic rules apply.
 	PausedUntil time.Time
 }

@@ -119,7 +119,7 @@ func (g *gitRun) dispatch(words []string) {
 	if g.step.ReadOnly = true; g.subcommand == "" || argv.OneOf(g.subcommand, gitReads) || slices.Equal(words, []string{"--help"}) {
 		return
 	}
-	for _, command := range gitCommands() {
+	for _, command := range g.gitCommands() {
 		if argv.OneOf(g.subcommand, command.names) {
 			g.args = command.flags.Parse(words)
 			g.step.ReadOnly = g.has(command.lists) || argv.OneOf(cmp.Or(g.args.Operand(0), "."), command.lists) && !g.has("-u --unset-upstream")

@@ -52,9 +52,14 @@ func (t *tracer) Run(c *shell.Command) shell.Result {
 		if r.name == "eval" {
 			r.step.Wrapper = true
 			r.needsShell()
+		} else if r.name == "command" {
+			r.args = argv.Spec("").Parse(c.Args[1:])
+			which(r)
 		}
 	case !mark.Bounded(r.name) || r.name == mark.Opaque:
-		r.unseen(c.Args[0], nil)
+		if r.unseen(c.Args[0], nil); slices.Contains(c.Args, "push") { // it may be git
+			r.add(r.target(effect.Push, ".", true)).Git = &effect.Git{}
+		}
 	case strings.Contains(c.Args[0], "/") && r.byPath():
 	default:
 		r.byName()

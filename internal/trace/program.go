@@ -53,16 +53,29 @@ const steeringVariables = "PATH LD_PRELOAD LD_LIBRARY_PATH DYLD_INSERT_LIBRARIES
 
 func (r *run) byName() {
 	name := canonical(r.name)
-	for _, table := range r.tables {
-		for i := range table {
-			if p := &table[i]; argv.OneOf(name, p.names) && r.parse(p) {
-				r.name = name
-				r.apply(p)
-				return
-			}
+	for _, p := range r.rowsOf(name) {
+		if r.parse(p) {
+			r.name = name
+			r.apply(p)
+			return
 		}
 	}
 	r.unknownProgram()
+}
+
+func (t *tracer) rowsOf(name string) []*program {
+	rows, seen := t.rows[name]
+	if !seen {
+		for _, table := range t.tables {
+			for i := range table {
+				if argv.OneOf(name, table[i].names) {
+					rows = append(rows, &table[i])
+				}
+			}
+		}
+		t.rows[name] = rows
+	}
+	return rows
 }
 
 // canonical drops a version (python3.12, prisma@latest) from a program's name.

@@ -32,9 +32,9 @@ var textPrograms = []program{
 	{names: "date gdate", flags: "-s,--set= -d,--date= -r= -v= -f=", readOnly: true, unless: "-s", does: shortWord},
 	{names: "uuidgen nproc seq arch uname id expr", readOnly: true, does: shortWord},
 	{names: "whoami", readOnly: true, does: func(r *run) { r.succeed(r.Getenv(r.cmd.Origin, "USER") + "\n") }},
-	{names: "which", readOnly: true, does: which},
+	{names: "which type", readOnly: true, does: which},
 	{names: "tree", flags: "-o= -L= -I= -P=", readOnly: true, writes: "-o"},
-	{names: "true false test [ sleep wait jobs type hash whereis whatis apropos man info help tldr printenv locale tty groups who w " +
+	{names: "true false test [ sleep wait jobs hash whereis whatis apropos man info help tldr printenv locale tty groups who w " +
 		"hostname uptime free vmstat df du ps pgrep pidof pstree top lsof netstat ss lsblk lscpu findmnt getconf getent sw_vers cal bc yes clear " +
 		"tput eza exa lsd dust tokei cloc locate mdfind nm otool ldd readelf objdump journalctl alias umask ulimit times dirs history",
 		readOnly: true, unless: "--vacuum-time --vacuum-size --rotate"},

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"interlock/internal/argv"
@@ -27,7 +28,10 @@ type tracer struct {
 	places  host.Places
 	project string
 	tables  [][]program
-	trace   effect.Trace
+	rows    map[string][]*program
+	// gitCommands is a table too, built if git is called.
+	gitCommands func() []gitCommand
+	trace       effect.Trace
 
 	disk
 	tags    []tag
@@ -44,7 +48,7 @@ type tracer struct {
 // *shell.SyntaxError, a shell.LimitError or the context's, the trace holds the
 // steps found until then.
 func Of(ctx context.Context, c call.Call, places host.Places, project string) (effect.Trace, error) {
-	t := &tracer{ctx: ctx, places: places, project: project,
+	t := &tracer{ctx: ctx, places: places, project: project, rows: map[string][]*program{}, gitCommands: sync.OnceValue(gitCommands),
 		tables: [][]program{textPrograms, filePrograms, wrappers, runners, networkPrograms},
 		disk:   disk{links: map[string]string{}, folders: map[string][]fs.DirEntry{}, files: map[string]*file{}}}
 	sh := shell.New(ctx, t)
