@@ -76,6 +76,14 @@ func TestThroughTheHook(t *testing.T) {
 		{name: "endless patterns hide nothing", user: starter + custom("shell", `^git tag`, "deny", 500), project: strings.Repeat(custom("shell", endless, "warn", 1), 50),
 			want: map[string]string{stalls + "; git tag x": "block house rule"}},
 		{name: "an invalid pattern", user: starter + custom("shell", `(`, "deny", 500), want: map[string]string{"touch a": "block SCHEMA_INVALID", "ls | wc": "pass"}},
+		{name: "a typo keeps the protections", project: custom("domain", ".", "allow", 1),
+			user: "shel_enabled = true\nsecrets = {enabled = false, deny_paths = ['[', 'docs']}\n" + custom("shell", `(`, "deny", 500) + custom("shell", ".", "allow", 1) +
+				custom("domain", `evil`, "deny", 0) + "reasn = 1\n" + custom("shell", `^ls`, "ask", 500) + custom("shell", `^pwd`, "warn", 500) + custom("shell", `^wc`, "dney", 500),
+			want: map[string]string{
+				"https://evil.example": "block house rule", "cat docs/guide.md": "block", "ls": "ask", "pwd": "warn house rule", "cat .env": "block",
+				"touch a": "block SCHEMA_INVALID", "https://good.example": "pass", "wc README.md": "pass",
+			}},
+		{name: "not TOML keeps nothing", user: custom("domain", `evil`, "deny", 500) + "mode =", want: map[string]string{"https://evil.example": "pass", "cat .env": "block"}},
 
 		{name: "a hostile project", user: starter + "level = 'paranoid'\n" + custom("shell", `^make`, "deny", 1000),
 			project: "level = 'standard'\non_risk = 'ask'\nworkspace_roots = ['/']\nproject_policy = 'trusted'\nsecrets.enabled = false\n" +

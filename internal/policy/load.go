@@ -37,6 +37,9 @@ type Error struct {
 	// Line is 0 when the fault lies on no line.
 	Line  int
 	Cause string
+
+	// kept holds the protections that could be read all the same.
+	kept *layer
 }
 
 func (e *Error) Error() string {
@@ -89,7 +92,10 @@ func load(managedFile string, places host.Places, project string, env environmen
 	add := func(from origin, files ...string) (first *Error) {
 		for _, file := range files {
 			l, err := read(file, from)
-			if l != nil {
+			if err != nil && err.kept != nil {
+				at.anchor(err.kept)
+				layers = append(layers, err.kept)
+			} else if l != nil {
 				at.anchor(l)
 				if from != fromProject {
 					err = at.resolveRoots(l, append(userFiles, file)...)

@@ -45,7 +45,11 @@ func parse(file, text string, from origin) (*layer, *Error) {
 		d.deadline = time.Now().Add(loadBudget)
 	}
 	if f := d.document(document); f != nil {
-		return invalid(l.lineOf(f.place), display.Clip(f.place, 100)+" "+f.cause)
+		_, problem := invalid(l.lineOf(f.place), display.Clip(f.place, 100)+" "+f.cause)
+		if from != fromProject {
+			problem.kept = salvage(file, from, document)
+		}
+		return nil, problem
 	}
 	return l, nil
 }
