@@ -71,7 +71,7 @@ func Achieved(p policy.Policy, c call.Call, t effect.Trace, project string) (key
 		}
 	}
 	for _, s := range p.Sequences {
-		if includes(succeeded, runs(p, s.Requires, false)) || c.Kind != call.Shell && calls(p, s.Requires, c, false) {
+		if includes(succeeded, fulfils(p, s)) || c.Kind != call.Shell && calls(p, s.Requires, c, false) {
 			keys = append(keys, sequenceKey(s))
 		}
 	}
@@ -91,7 +91,7 @@ func reads(wanted policy.BootstrapStep, t effect.Trace, project string) func(*ef
 		if step.Stdin != "" && step.Index > 0 && len(t.Steps[step.Index-1].Args) == 0 { // cat < FILE
 			effects = slices.Concat(effects, t.Steps[step.Index-1].Effects)
 		}
-		return wanted.Read != "" && step.Remote == "" && slices.ContainsFunc(effects, func(e *effect.Effect) bool {
+		return wanted.Read != "" && step.Remote == "" && helpFlag(step) == "" && slices.ContainsFunc(effects, func(e *effect.Effect) bool {
 			return e.Op == effect.Read && e.Path == file && e.Exposed && e.To == ""
 		})
 	}

@@ -36,13 +36,23 @@ func premature(p policy.Policy, s policy.Sequence, c call.Call, t effect.Trace) 
 	if c.Kind != call.Shell && calls(p, s.Action, c, true) {
 		return c.Tool
 	}
-	isAction, isRequired := runs(p, s.Action, true), runs(p, s.Requires, false)
+	isAction, isRequired := runs(p, s.Action, true), fulfils(p, s)
 	for _, step := range t.Steps {
 		if isAction(step) && !includes(step.After, isRequired) {
 			return step.Text()
 		}
 	}
 	return ""
+}
+
+// fulfils tells the commands that do a sequence's required step. Asking one for
+// help does not, unless that is what the pattern asks for.
+func fulfils(p policy.Policy, s policy.Sequence) func(*effect.Step) bool {
+	isRequired := runs(p, s.Requires, false)
+	return func(step *effect.Step) bool {
+		flag := helpFlag(step)
+		return (flag == "" || strings.Contains(s.Requires, flag)) && isRequired(step)
+	}
 }
 
 // runs tells the commands that match a pattern, with or without their program's

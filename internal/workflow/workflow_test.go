@@ -72,7 +72,7 @@ func TestWhatCountsAsReading(t *testing.T) {
 		"cat AGENTS.md": "pass", "cd docs && cat ../AGENTS.md": "pass", "cat CLAUDE.md README.md": "pass", "cat < AGENTS.md": "pass",
 		"sed -n 1,200p AGENTS.md": "pass", "cat AGENTS.md 2>/dev/null": "pass",
 		"cat AGENTS.md || true": "block", "true || cat AGENTS.md": "block", "cat docs/AGENTS.md": "block", "echo cat AGENTS.md": "block",
-		"wc -l AGENTS.md": "block", "ls AGENTS.md": "block", "cp AGENTS.md copy.md": "block", "cat AGENTS.md >/dev/null": "block",
+		"cat --help AGENTS.md": "block", "wc -l AGENTS.md": "block", "ls AGENTS.md": "block", "cp AGENTS.md copy.md": "block", "cat AGENTS.md >/dev/null": "block",
 	} {
 		w.Session = command
 		ran(w, command)
@@ -128,4 +128,18 @@ func TestSequenceOfToolsInAProjectPolicy(t *testing.T) {
 	expect(t, "at first", w.Pre("mcp__db__migrate", fields{}), "block", "mcp__db__backup")
 	w.Post("mcp__db__backup", fields{})
 	expect(t, "after the backup", w.Pre("mcp__db__migrate", fields{}), "pass")
+}
+
+func TestAskingForHelpIsNoStep(t *testing.T) {
+	w := worldWith(t, strings.ReplaceAll(planFirst, "terraform", `terraform( -\S+)*`)+"[[sequence]]\naction = '^make'\nrequires = '^node --version'\n")
+	for step, want := range map[string]string{
+		"terraform plan --help": "block", "terraform -help plan": "block", "terraform plan -h": "block", "terraform plan --version": "block",
+		"terraform -version plan": "block", "terraform -chdir=infra plan": "pass", "terraform plan -h db": "pass", "terraform plan --version 1.2": "pass",
+	} {
+		w.Session = step
+		expect(t, step, w.Bash(step+" && terraform -chdir=infra apply"), want)
+		ran(w, step)
+		expect(t, "after "+step, w.Bash("terraform apply"), want)
+	}
+	expect(t, "a pattern that asks for the flag", w.Bash("node --version && make"), "pass")
 }
