@@ -34,6 +34,7 @@ once within the next hour, or any number of times with --for. Nothing lifts a
 catastrophic rule.`,
 		Example: "  interlock allow 7f3a9c\n  interlock allow 7f3a9c --for 1h --yes",
 		Args:    cobra.ExactArgs(1),
+		PreRun:  a.notePins,
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	length := cmd.Flags().String("for", "", "allow it again and again for this `DURATION`, at most 7d")

@@ -40,7 +40,8 @@ func newInstall(a *app) *cobra.Command {
 	var inProject bool
 	cmd := &cobra.Command{
 		Use: "install [HARNESS...]", Short: "Register the hooks with a coding agent, and test them",
-		Long: "Register the hooks with a coding agent, and test them. Other settings stay as they are.\n\n" +
+		Long: "Register the hooks with a coding agent, and test them. Other settings stay as they are.\n" +
+			"So do the policy and state folder of an earlier install, unless you give --policy or --state.\n\n" +
 			"HARNESS is one of " + strings.Join(harness.Names(), ", ") + ".\n" +
 			"With none, it registers with Claude Code and with each other one that it finds.",
 		Example: "  interlock install\n  interlock install codex\n  interlock install claude-code --project",
@@ -85,7 +86,7 @@ func (a *app) installTargets(names []string, inProject bool) ([]install.Target, 
 }
 
 func (a *app) register(out io.Writer, t install.Target) error {
-	places := a.places()
+	places := a.placesFor(t)
 	setup, err := install.Here(places)
 	if err != nil {
 		return err
@@ -99,6 +100,9 @@ func (a *app) register(out io.Writer, t install.Target) error {
 		done = "registered"
 	}
 	fmt.Fprintf(out, "%s: %s in %s\n", t.Harness.Title, done, display.Line(places.Tilde(t.File)))
+	if places != a.places() {
+		fmt.Fprintln(out, "  kept:", display.Line(install.Flags(places)))
+	}
 	registration, err := install.Inspect(t)
 	if err != nil {
 		return err
@@ -140,6 +144,9 @@ func newUninstall(a *app) *cobra.Command {
 				return err
 			}
 			if everywhere {
+				for _, t := range targets {
+					targets = append(targets, install.Recorded(a.placesFor(t).StateDir)...)
+				}
 				here, _ := a.installTargets(names, true)
 				targets = slices.Concat(targets, here, install.Recorded(a.places().StateDir))
 			}
@@ -157,7 +164,7 @@ func (a *app) unregister(out io.Writer, targets []install.Target) (failed error)
 			continue
 		}
 		seen[t.File] = true
-		removed, err := install.Remove(t, places.StateDir)
+		removed, err := install.Remove(t, a.placesFor(t).StateDir)
 		if failed = errors.Join(failed, err); removed {
 			count++
 			fmt.Fprintf(out, "%s: removed from %s\n", t.Harness.Title, display.Line(places.Tilde(t.File)))

@@ -38,8 +38,9 @@ func newLog(a *app) *cobra.Command {
 		Example: `  interlock log --verdict block --since 2h
   interlock log --summary --since 7d
   interlock log --follow --json`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return v.run(cmd, audit.Open(a.places().StateDir)) },
+		Args:   cobra.NoArgs,
+		PreRun: a.notePins,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return v.run(cmd, audit.Open(a.places().StateDir)) },
 	}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&v.verdicts, "verdict", nil, "only these `VERDICTS`: "+strings.Join(logVerdicts, ", "))

@@ -6,16 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"interlock/internal/display"
-	"interlock/internal/harness"
+	"interlock/internal/doctor"
 	"interlock/internal/hook"
-	"interlock/internal/host"
 	"interlock/internal/policy"
 	"interlock/internal/state"
 	"interlock/internal/status"
@@ -35,6 +33,7 @@ type statusJSON struct {
 	PausedUntil time.Time          `json:"paused_until,omitzero"`
 	Pending     []string           `json:"pending,omitempty"`
 	Weakenings  []policy.Weakening `json:"weakenings"`
+	Notes       []string           `json:"notes"`
 }
 
 func newStatus(a *app) *cobra.Command {
@@ -52,10 +51,12 @@ With --line it takes the session from the JSON that a harness puts on stdin.`,
 	asLine := cmd.Flags().Bool("line", false, "print one short line, for a harness's status line")
 	session := cmd.Flags().String("session", "", "show the session with this `ID`")
 	cmd.MarkFlagsMutuallyExclusive("json", "line")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var given statusLineInput
 		if *asLine {
 			given = readStatusLineInput(cmd.InOrStdin())
+		} else {
+			a.notePins(cmd, args)
 		}
 		facts, err := a.sessionFacts(cmp.Or(*session, given.Session), cmp.Or(given.Workspace.Project, given.Dir))
 		if err != nil {
@@ -66,12 +67,12 @@ With --line it takes the session from the JSON that a harness puts on stdin.`,
 		}
 		switch out := cmd.OutOrStdout(); {
 		case *asJSON:
-			return printJSON(out, statusAsJSON(facts))
+			return printJSON(out, statusAsJSON(facts, a.statusNotes(facts)))
 		case *asLine:
 			s, _ := status.Current(facts)
 			fmt.Fprintln(out, "interlock:", statusHeadline(out, s))
 		default:
-			printStatus(out, facts)
+			printStatus(out, facts, a.statusNotes(facts))
 		}
 		return nil
 	}
@@ -122,12 +123,12 @@ func readStatusLineInput(stdin io.Reader) statusLineInput {
 	}
 }
 
-func statusAsJSON(facts status.Facts) statusJSON {
+func statusAsJSON(facts status.Facts, notes []string) statusJSON {
 	s, since := status.Current(facts)
 	return statusJSON{
 		Label: s.Label(), State: s.State, Degraded: s.Fault != "", Reason: statusReason(s), Since: since.UTC(),
 		Mode: facts.Policy.Mode, Project: facts.Session.Project, Fault: s.Fault, PausedUntil: s.PausedUntil, Pending: s.Pending,
-		Weakenings: append([]policy.Weakening{}, facts.Policy.Weakenings...),
+		Weakenings: append([]policy.Weakening{}, facts.Policy.Weakenings...), Notes: notes,
 	}
 }
 
@@ -160,7 +161,7 @@ func statusHeadline(out io.Writer, s status.Status) string {
 	return shade.on(out, s.Label()) + " (" + strings.Join(notes, ", ") + ")"
 }
 
-func printStatus(out io.Writer, facts status.Facts) {
+func printStatus(out io.Writer, facts status.Facts, notes []string) {
 	s, since := status.Current(facts)
 	fmt.Fprintln(out, statusHeadline(out, s))
 	printField(out, "State", string(s.State)+", since "+clockTime(since))
@@ -174,19 +175,18 @@ func printStatus(out io.Writer, facts status.Facts) {
 	for _, weakening := range facts.Policy.Weakenings {
 		printField(out, "Weakening", weakening.String())
 	}
-	if facts.Session.Saved.IsZero() && !hooksRegistered(facts) {
-		printField(out, "Note", "no harness seems to run the hooks here; check with: interlock doctor")
+	for _, note := range notes {
+		printField(out, "Note", note)
 	}
 }
 
-func hooksRegistered(facts status.Facts) bool {
-	mentions := func(path string) bool {
-		text, _ := host.ReadText(path, 4<<20)
-		return strings.Contains(text, harness.PreHook)
+// statusNotes say what the label cannot, as it goes by the state alone.
+func (a *app) statusNotes(facts status.Facts) []string {
+	notes := []string{}
+	for _, why := range doctor.Look(facts.Places, facts.Session.Project, a.binDir()).Unguarded {
+		notes = append(notes, why+"; run: interlock doctor")
 	}
-	return slices.ContainsFunc(harness.All(), func(h harness.Harness) bool {
-		return mentions(h.UserFile(facts.Places.Home)) || mentions(h.ProjectFile(facts.Session.Project))
-	})
+	return notes
 }
 
 // printField prints a named value, if there is one, with its later lines indented.

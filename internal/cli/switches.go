@@ -25,6 +25,7 @@ func newStop(a *app) *cobra.Command {
 		Short:   "Stop every agent's changes until you resume; reads go on",
 		Example: "  interlock stop",
 		Args:    cobra.NoArgs,
+		PreRun:  a.notePins,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// A pause that was left on would undo the stop.
 			facts, err := a.flipSwitches(cmd, audit.Stop, "", func(s *state.Switches) { *s = state.Switches{Stopped: time.Now()} })
@@ -48,6 +49,7 @@ func newPause(a *app) *cobra.Command {
 		Short:   "Apply only the catastrophic rules for a while",
 		Example: "  interlock pause --for 10m",
 		Args:    cobra.NoArgs,
+		PreRun:  a.notePins,
 	}
 	length := cmd.Flags().String("for", "10m", "how long, as a `DURATION` of at most 24h")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -72,6 +74,7 @@ func newResume(a *app) *cobra.Command {
 		Short:   "End a stop or a pause",
 		Example: "  interlock resume",
 		Args:    cobra.NoArgs,
+		PreRun:  a.notePins,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			out := cmd.OutOrStdout()
 			if s, err := state.Open(a.places().StateDir).Switches(); err == nil && s.Stopped.IsZero() && !s.Paused(time.Now()) {

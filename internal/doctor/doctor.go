@@ -87,12 +87,12 @@ func (e *exam) add(level Level, subject, id, detail, fix string) {
 
 // pin records the places that a hook will use.
 func (e *exam) pin(r install.Registration) {
-	pinned := host.Find(r.Setup.PolicyFile, r.Setup.StateDir)
-	if pinned != e.places {
+	pinned, differs := e.pins(r)
+	if differs {
 		e.add(Note, r.Harness.Name, "other-places",
 			fmt.Sprintf("its hook uses the policy %s and the state in %s, unlike this command, so pause and allow do not reach it",
 				e.places.Tilde(pinned.PolicyFile), e.places.Tilde(pinned.StateDir)),
-			"give interlock the same --policy and --state, or run: "+r.Command())
+			"give interlock the same --policy and --state, or run: "+r.Command()+" "+install.Flags(e.places))
 	}
 	if !slices.Contains(e.pinned, pinned) {
 		e.pinned = append(e.pinned, pinned)

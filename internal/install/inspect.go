@@ -95,6 +95,10 @@ func (r Registration) Starts(bin string) bool {
 	return r.Setup.Bin == bin && r.Line == shellLine(r.Setup.argv(harness.PreHook, r.Harness))
 }
 
+// Ours reports whether the pins can be taken for the user's own choice. A
+// project's settings may be a stranger's, unless they start the hook in bin.
+func (r Registration) Ours(bin string) bool { return r.Project == "" || r.Starts(bin) }
+
 // TrustAdvice says how to make Codex run the hooks.
 const TrustAdvice = "start codex and approve interlock's hooks in the review that it offers, or under /hooks"
 

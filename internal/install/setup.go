@@ -31,6 +31,11 @@ func (s Setup) argv(hook string, h harness.Harness) []string {
 	return []string{filepath.Join(s.Bin, hook), "--harness", h.Name, "--policy", s.PolicyFile, "--state", s.StateDir}
 }
 
+// Flags are the options that give a command these places, quoted for a shell.
+func Flags(places host.Places) string {
+	return shellLine([]string{"--policy", places.PolicyFile, "--state", places.StateDir})
+}
+
 // setupOf reads back what argv wrote. A flag that is absent gives "".
 func setupOf(argv []string) Setup {
 	s := Setup{Bin: filepath.Dir(argv[0])}

@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"interlock/internal/display"
+	"interlock/internal/doctor"
+	"interlock/internal/host"
+	"interlock/internal/install"
+)
+
+// placesFor is what a target's hooks are to use: the flags, else what its
+// registration pins already, else the defaults.
+func (a *app) placesFor(t install.Target) host.Places {
+	old, _ := install.Inspect(t) // Add and Remove report a file that does not parse
+	if !old.Ours(a.binDir()) {
+		return a.places()
+	}
+	return host.Find(cmp.Or(a.policyFile, old.Setup.PolicyFile), cmp.Or(a.stateDir, old.Setup.StateDir))
+}
+
+func (a *app) binDir() string {
+	setup, _ := install.Here(a.places())
+	return setup.Bin
+}
+
+// notePins says when a command is about to miss the places that a hook uses.
+func (a *app) notePins(cmd *cobra.Command, _ []string) {
+	project, err := a.project()
+	if err != nil {
+		project = a.places().Home
+	}
+	for _, note := range doctor.Look(a.places(), project, a.binDir()).Elsewhere {
+		fmt.Fprintln(cmd.ErrOrStderr(), "interlock:", display.Line(note))
+	}
+}
