@@ -72,13 +72,13 @@ func (c Contract) Check(root tree.Root, handoff string) []report.Finding {
 	if err != nil {
 		return []report.Finding{report.At(handoff, 0, handoffRule, "the handoff for %s %v", c.ID, err)}
 	}
-	findings := asFindings(handoffRule, manifest.Validate(handoff, c.Schema, []byte(text))...)
+	findings := manifest.Findings(handoffRule, manifest.Validate(handoff, c.Schema, []byte(text))...)
 	named := gjson.Get(text, gjson.Escape(c.ArtifactField))
 	if !gjson.Valid(text) || c.Postconditions == nil && !named.Exists() {
 		return findings
 	}
 	fail := func(cause string) []report.Finding {
-		return append(findings, asFindings("contracts.artifact", manifest.At(handoff, []byte(text), cause, c.ArtifactField))...)
+		return append(findings, manifest.Findings("contracts.artifact", manifest.At(handoff, []byte(text), cause, c.ArtifactField))...)
 	}
 	path := host.Real(root.Abs(named.Str))
 	switch {

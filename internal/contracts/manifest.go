@@ -54,7 +54,7 @@ func Load(root tree.Root) (m Manifest, findings []report.Finding) {
 	}
 	m.text = []byte(text)
 	if problems := manifest.Validate(File, schema, m.text); problems != nil {
-		return m, asFindings(manifestRule, problems...)
+		return m, manifest.Findings(manifestRule, problems...)
 	}
 	if err := json.Unmarshal(m.text, &m); err != nil {
 		return m, []report.Finding{report.At(File, 0, manifestRule, "%v", err)}
@@ -104,12 +104,5 @@ func (m Manifest) Lint(root tree.Root) (findings []report.Finding) {
 // fault is a finding at keys, with spaces between, inside contract i.
 func (m Manifest) fault(rule string, i int, keys, cause string) report.Finding {
 	path := append([]string{"contracts", strconv.Itoa(i)}, strings.Fields(keys)...)
-	return asFindings(rule, manifest.At(File, m.text, cause, path...))[0]
-}
-
-func asFindings(rule string, problems ...manifest.Problem) (findings []report.Finding) {
-	for _, p := range problems {
-		findings = append(findings, report.At(p.File, p.Line, rule, "%s", strings.TrimPrefix(p.Place+": "+p.Cause, ": ")))
-	}
-	return findings
+	return manifest.Findings(rule, manifest.At(File, m.text, cause, path...))[0]
 }
