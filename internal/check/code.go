@@ -16,9 +16,10 @@ import (
 	"interlock/internal/verdict"
 )
 
-// command tries the rule packs, which go by a command's words.
+// command tries the rule packs, which go by a command's words. They are all
+// about changes, so most calls need not open one.
 func (c *Checker) command(step *effect.Step) {
-	if len(step.Args) == 0 || step.Builtin {
+	if len(step.Args) == 0 || step.ReadOnly {
 		return
 	}
 	if step.Inline && c.Policy.ParanoidInterpreters {

@@ -45,7 +45,7 @@ var textPrograms = []program{
 	{names: "docker podman", subcommands: "ps images logs inspect version info compose+ps compose+logs system+df volume+ls", flags: dockerFlags, readOnly: true},
 	{names: "kubectl oc", subcommands: "get describe logs top version explain", flags: kubectlFlags, readOnly: true},
 	{names: "systemctl", subcommands: "status show is-active is-enabled list-units cat", readOnly: true},
-	{names: "gh glab", subcommands: "*+view *+list *+diff *+checks *+status search", flags: "-R,--repo=", readOnly: true},
+	{names: "gh glab", subcommands: "*+view *+list *+diff *+checks *+status search", flags: "-R,--repo=", readOnly: true, unless: "-X --method"},
 	{names: "interlock", subcommands: "status explain log replay lint help policy+list policy+check policy+show policy+schema roles+lint",
 		flags: "--policy= --state=", readOnly: true},
 }
