@@ -30,6 +30,12 @@ var build = sync.OnceValue(func() (err error) {
 	if binDir, err = os.MkdirTemp("", "interlock-bin-"); err != nil {
 		return err
 	}
+	// Go's test cache goes by the files that a test looks at, and cannot see the build's.
+	for _, dir := range []string{"hooks", "internal", "rules"} {
+		if err := filepath.Walk(filepath.Join(Root(), dir), func(_ string, _ os.FileInfo, err error) error { return err }); err != nil {
+			return err
+		}
+	}
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir+"/", "./hooks/...")
 	cmd.Dir = Root()
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
