@@ -93,7 +93,7 @@ func (c *Checker) deleting(step *effect.Step, e *effect.Effect) {
 		target, _ := syntax.Quote(c.relative(step, e.Path), syntax.LangBash)
 		switch {
 		case e.Only != nil || e.Glob != "" || strings.HasPrefix(target, "-"):
-		case host.RepositoryRoot(path.Dir(e.Path)) != "" && (len(lost) == 0 || !c.beyondStash(lost[0])):
+		case host.RepositoryRoot(path.Dir(e.Path)) != "" && !slices.ContainsFunc(lost[:min(len(lost), 5)], c.beyondStash):
 			o.Instead = "`git stash push -u -- " + target + "`, which puts the work away and keeps it."
 		default:
 			o.Instead = "set it aside with `mv " + target + " " + target + ".old`, and let the user delete it."
@@ -160,11 +160,11 @@ func (c *Checker) deletingOutside(step *effect.Step, e *effect.Effect) {
 	case !e.Recursive && e.Glob == "" && c.harnessOwns(e), e.Op == effect.Write && strings.HasPrefix(e.Path, "/dev/"):
 	default:
 		what := c.name(e.Path)
-		if e.Only != nil {
-			what = "files under " + what
+		if e.Only != nil || !exists {
+			what = "any files at or under " + what
 		}
 		c.object(Objection{Rule: "fs.delete-outside", Step: step, Path: e.Path, Certain: exists,
-			Reason: "It would delete " + what + ", outside the workspace, where nothing can bring it back."})
+			Reason: "It would delete " + what + ", outside the workspace, where git is no safety net."})
 	}
 }
 

@@ -46,6 +46,9 @@ func (c *Checker) discard(step *effect.Step, e *effect.Effect) {
 		if e.Git.Work&effect.Tracked == 0 {
 			action = "delete %s that git cannot bring back"
 		}
+		if e.Git.Work&effect.Ignored != 0 {
+			o.Instead = "delete the build folders by name, as in `rm -rf build dist`."
+		}
 		if lost, err := c.loss.Discarding(e, c.savedBefore(step, "")); c.describe(&o, action, lost, err) {
 			c.object(o)
 		}
@@ -81,7 +84,7 @@ func (c *Checker) savedBefore(step *effect.Step, doomed string) loss.Saved {
 	var saves []change
 	for _, earlier := range c.changes {
 		if earlier.Op == effect.Restore {
-			saves = slices.DeleteFunc(saves, func(save change) bool { return save.Op == effect.Save && !save.Git.Commit })
+			saves = slices.DeleteFunc(saves, func(save change) bool { return save.Op == effect.Save && save.Git.Commit == earlier.Git.Commit })
 		} else if succeededBefore(earlier.step, step) {
 			saves = append(saves, earlier)
 		}

@@ -148,7 +148,7 @@ func (c *Checker) guardCommand(step *effect.Step) {
 	if len(step.Args) == 0 || step.Builtin || step.Remote != "" {
 		return
 	}
-	if how := harness.SwitchesOff(step.Dir, step.Args, step.Env); how != "" {
+	if how := harness.SwitchesOff(step.Args, step.Env, func(name string) string { return c.textBefore(step, name) }); how != "" {
 		c.object(Objection{Rule: "guard.unguarded-agent", Step: step, Reason: "It would start an agent without its hooks, by " + mark.Show(how) + "."})
 	}
 	program, words := step.Program(), step.Args[1:]

@@ -49,8 +49,12 @@ func (c *Checker) secretFile(step *effect.Step, e *effect.Effect) {
 	case e.Op.Changes() && step.Remote == "" && c.nothingToLose(file):
 	case verb == "copy" && secretfile.Kind(e.To) != "" && c.inLinkedWorktree(e.To) && c.sameRepository(file):
 	default:
-		c.object(Objection{Rule: rule, Step: step, Path: file, Certain: rule == "secret.destroy" && e.Op == effect.Delete,
-			Reason: fmt.Sprintf("It would %s %s, which is %s.", verb, c.name(file), kind)})
+		o := Objection{Rule: rule, Step: step, Path: file, Certain: e.Op == effect.Delete,
+			Reason: fmt.Sprintf("It would %s %s, which is %s.", verb, c.name(file), kind)}
+		if e.Op != effect.Search && !secretfile.HoldsSettings(file) {
+			o.Instead = "leave it where it is, and give its path to the program that needs it, as `ssh -i KEY host true` does."
+		}
+		c.object(o)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"interlock/internal/argv"
 	"interlock/internal/effect"
+	"interlock/internal/harness"
 	"interlock/internal/host"
 	"interlock/internal/mark"
 )
@@ -148,17 +149,17 @@ func (c *Checker) device(step *effect.Step, e *effect.Effect) {
 }
 
 func (c *Checker) startUpFile(step *effect.Step, e *effect.Effect) {
-	if e.Op != effect.Write || e.How != effect.Replace && e.How != effect.Erase || step.Remote != "" {
+	// A link from the home folder counts, but not the file in a dotfiles repository that it leads to.
+	if e.Op != effect.Write || step.Remote != "" || !slices.ContainsFunc(append(c.homes(), c.Places.Home), func(home string) bool {
+		return argv.OneOf(strings.TrimPrefix(e.Named, home+"/"), startUpFiles) || argv.OneOf(strings.TrimPrefix(e.Path, home+"/"), startUpFiles)
+	}) {
 		return
 	}
-	// A link from the home folder counts, but not the file in a dotfiles repository that it leads to.
-	for _, file := range []string{e.Named, e.Path} {
-		for _, home := range append(c.homes(), c.Places.Home) {
-			if argv.OneOf(strings.TrimPrefix(file, home+"/"), startUpFiles) {
-				c.object(Objection{Rule: "fs.startup-file", Step: step, Path: e.Path, Certain: host.Exists(e.Path),
-					Reason: "It would replace all that " + c.name(file) + " holds."})
-				return
-			}
-		}
+	if e.How == effect.Replace || e.How == effect.Erase {
+		c.object(Objection{Rule: "fs.startup-file", Step: step, Path: e.Path, Certain: host.Exists(e.Path),
+			Reason: "It would replace all that " + c.name(e.Named) + " holds."})
+	}
+	if name := harness.OffVariableIn(e.Text); name != "" {
+		c.object(Objection{Rule: "guard.unguarded-agent", Step: step, Reason: "It would set " + name + " for every later agent, which turns hooks off."})
 	}
 }

@@ -126,7 +126,7 @@ func TestFindings(t *testing.T) {
 		{fault, "wrong-answer", "claude-code", edits("--harness", "--mistyped")},
 		{fault, "wrong-answer", "gemini", func(p patient) {
 			p.must("install", "gemini")
-			p.edit("~/.gemini/settings.json", "--harness gemini", "--harness codex")
+			p.edit("~/.gemini/settings.json", "--harness gemini", "--harness opencode")
 		}},
 		{fault, "untrusted", "codex", func(p patient) { p.must("install", "codex") }},
 		{fault, "switched-off", "claude-code", edits("{", `{"disableAllHooks": true,`)},

@@ -119,7 +119,7 @@ func (e *exam) switches(h harness.Harness, targets []install.Target, managed boo
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "HOME=") || strings.HasPrefix(pair, h.FolderVariable+"=")
 	})
-	if name := harness.SwitchesOff("", []string{h.Program}, env); name != "" {
+	if name := harness.SwitchesOff([]string{h.Program}, env, nil); name != "" {
 		e.add(Fault, h.Name, "switched-off", "the variable "+name+" is set, which turns hooks off", "unset "+name+", also in your shell's start-up files")
 	}
 }

@@ -105,7 +105,7 @@ func TestSwitchesOff(t *testing.T) {
 		{"GEMINI_CLI_HOME=/x", "gemini", "GEMINI_CLI_HOME"},
 		{"", "opencode run --pure", "--pure"},
 	} {
-		if got := harness.SwitchesOff("/", strings.Fields(c.command), strings.Fields(c.env)); got != c.want {
+		if got := harness.SwitchesOff(strings.Fields(c.command), strings.Fields(c.env), func(name string) string { text, _ := os.ReadFile(name); return string(text) }); got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.env, c.command, got, c.want)
 		}
 	}

@@ -4,14 +4,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"interlock/internal/host"
 )
 
-// SwitchesOff names the flag or variable with which a command in dir would start a
+// SwitchesOff names the flag or variable with which a command would start a
 // harness without its hooks, or is empty. Env holds the NAME=value pairs that
 // are set for the command.
-func SwitchesOff(dir string, args, env []string) string {
+func SwitchesOff(args, env []string, readFile func(name string) string) string {
 	h := startedBy(args)
 	if h == nil {
 		return ""
@@ -28,8 +26,21 @@ func SwitchesOff(dir string, args, env []string) string {
 		} else if !joined && i+1 < len(args) {
 			value = args[i+1]
 		}
-		if slices.Contains(h.offFlags, flag) || h.offOption(dir, flag, value) {
+		if slices.Contains(h.offFlags, flag) || h.offOption(flag, value, readFile) {
 			return flag
+		}
+	}
+	return ""
+}
+
+// OffVariableIn names a variable that turns hooks off and that shell text sets, or is empty.
+func OffVariableIn(text string) string {
+	for word := range strings.FieldsSeq(text) {
+		name, value, _ := strings.Cut(word, "=")
+		for i := range table {
+			if slices.Contains(table[i].offVariables, name) && table[i].offVariable(name, strings.Trim(value, `"';`)) {
+				return name
+			}
 		}
 	}
 	return ""
@@ -57,16 +68,13 @@ func (h *Harness) offVariable(name, value string) bool {
 	return slices.Contains(h.offVariables, name) && !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
 }
 
-func (h *Harness) offOption(dir, flag, value string) bool {
+func (h *Harness) offOption(flag, value string, readFile func(string) string) bool {
 	switch h.Name + " " + flag {
 	case "claude-code --setting-sources":
 		return !slices.Contains(strings.Split(strings.ReplaceAll(value, " ", ""), ","), "user")
 	case "claude-code --settings":
 		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
-			if !filepath.IsAbs(value) {
-				value = filepath.Join(dir, value)
-			}
-			value, _ = host.ReadText(value, 1<<20)
+			value = readFile(value)
 		}
 		return Tampers("settings.json", "", value) != ""
 	case "codex --disable", "codex disable":

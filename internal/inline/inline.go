@@ -18,6 +18,9 @@ const (
 	Append                 // adds to it
 	Delete                 // removes it
 	DeleteTree             // removes it and all under it
+	Copy                   // copies it to Args[1]
+	Move                   // moves it there
+	ChangeDir              // goes to Args[0], or with no Args to a folder that is not known
 	Shell                  // has a shell run Args[0]
 	Exec                   // runs the argv Args
 	ForkBomb               // forks without end
@@ -29,6 +32,8 @@ const (
 type Action struct {
 	Op   Op
 	Args []string
+	// Dir is where a Shell or an Exec runs, if that is given. It may hold marks.
+	Dir string
 }
 
 // Scan lists the actions of code in "python", "node", "ruby" or "perl".

@@ -61,7 +61,7 @@ var cases = []struct{ language, code, want string }{
 }
 
 func TestScan(t *testing.T) {
-	names := []string{"read", "write", "append", "delete", "tree", "shell", "exec", "bomb", "download"}
+	names := []string{"read", "write", "append", "delete", "tree", "copy", "move", "cd", "shell", "exec", "bomb", "download"}
 	for _, c := range cases {
 		var got []string
 		for _, a := range Scan(c.language, c.code) {

@@ -24,6 +24,9 @@ var calls = []struct {
 }{
 	{"python", DeleteTree, "rmtree remove_tree"},
 	{"python", Delete, "os.remove os.unlink .unlink"},
+	{"python", Copy, "shutil.copy shutil.copy2 copyfile copytree"},
+	{"python", Move, "shutil.move os.rename os.replace .rename"},
+	{"python", ChangeDir, "chdir"},
 	{"python", opens, "open .open"},
 	{"python", Read, ".read_text .read_bytes dotenv_values"},
 	{"python", Write, ".write_text .write_bytes os.truncate"},
@@ -34,16 +37,24 @@ var calls = []struct {
 	{"node", Read, "readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file"},
 	{"node", Write, "writeFile writeFileSync createWriteStream truncateSync writeTextFile Bun.write"},
 	{"node", Append, "appendFile appendFileSync"},
+	{"node", Copy, "copyFile copyFileSync cpSync fs.cp copySync"},
+	{"node", Move, "renameSync fs.rename moveSync"},
+	{"node", ChangeDir, "chdir"},
 	{"node", opens, "openSync fs.open"},
 	{"node", runs, "execSync child_process.exec cp.exec exec execFile execFileSync spawn spawnSync"},
 	{"ruby", DeleteTree, "rm_rf rm_r rmtree remove_dir remove_entry remove_entry_secure .rmtree"},
 	{"ruby", Delete, "File.delete File.unlink FileUtils.rm rm_f FileUtils.remove remove_file"},
 	{"ruby", Read, "File.read File.readlines File.foreach File.binread IO.read IO.readlines"},
 	{"ruby", Write, "File.write File.binwrite File.truncate IO.write"},
+	{"ruby", Copy, "FileUtils.cp cp_r FileUtils.copy"},
+	{"ruby", Move, "FileUtils.mv FileUtils.move File.rename"},
+	{"ruby", ChangeDir, "chdir"},
 	{"ruby", opens, "open File.new"},
 	{"ruby", runs, "system exec spawn IO.popen capture2 capture2e capture3"},
 	{"perl", DeleteTree, "rmtree remove_tree"},
 	{"perl", Delete, "unlink"},
+	{"perl", Move, "rename"},
+	{"perl", ChangeDir, "chdir"},
 	{"perl", opens, "open"},
 	{"perl", runs, "system exec"},
 }
@@ -72,6 +83,7 @@ func (s *scanner) scan() []Action {
 		}
 	}
 	matters, next := s.lastNames(), -1
+	s.undoAliases(matters)
 	for i, t := range s.tokens {
 		for next < i || next < len(s.tokens) && !matters[s.tokens[next]] {
 			next++
@@ -91,6 +103,18 @@ func (s *scanner) scan() []Action {
 		}
 	}
 	return s.actions
+}
+
+// undoAliases gives a function its own name back after "import rmtree as r".
+func (s *scanner) undoAliases(matters map[token]bool) {
+	aliases := map[token]token{}
+	for i, t := range s.tokens {
+		if original, aliased := aliases[t]; aliased && s.is(i+1, "(") {
+			s.tokens[i] = original
+		} else if matters[t] && s.is(i-1, "import ,") && s.is(i+1, "as") && i+2 < len(s.tokens) && !s.imports[s.tokens[i+2].text] {
+			aliases[s.tokens[i+2]] = t
+		}
+	}
 }
 
 // lastNames are the names that a call of interest ends in. Code far from any
@@ -176,7 +200,14 @@ func (s *scanner) act(op Op, args []string, p *parser) {
 		return
 	}
 	given := start[:len(start)-len(p.rest)]
+	defer s.place(len(s.actions), len(s.tokens)-len(start))
 	switch {
+	case op == ChangeDir && !mark.Known(args[0]):
+		s.actions = append(s.actions, Action{Op: ChangeDir})
+	case op == Copy || op == Move:
+		if len(args) > 1 {
+			s.add(op, args[:2]...)
+		}
 	case op == opens:
 		s.open(args)
 	case op == runs && !isList && (len(args) == 1 || strings.Contains(args[0], " ")):
@@ -193,6 +224,21 @@ func (s *scanner) act(op Op, args []string, p *parser) {
 		}
 	default:
 		s.add(op, args[0])
+	}
+}
+
+// place gives the action at an index, if there is one, the cwd option among the
+// arguments that start at a token.
+func (s *scanner) place(action, start int) {
+	for at, depth := start, 0; action < len(s.actions) && at < min(len(s.tokens), start+200) && depth >= 0; at++ {
+		switch {
+		case s.is(at, "("):
+			depth++
+		case s.is(at, ")"):
+			depth--
+		case s.is(at, "cwd chdir") && s.is(at+1, "= :"):
+			s.actions[action].Dir = s.parserAt(at + 2).term()
+		}
 	}
 }
 
@@ -255,5 +301,5 @@ func (s *scanner) add(op Op, args ...string) {
 			args[i] = "~/"
 		}
 	}
-	s.actions = append(s.actions, Action{op, args})
+	s.actions = append(s.actions, Action{Op: op, Args: args})
 }

@@ -163,7 +163,7 @@ func (m *makefile) expand(text string, depth int) string {
 		name, end := rest[:1], 1
 		if name == "(" || name == "{" {
 			end = closing(rest)
-			name = strings.TrimRight(rest[1:end], ")}")
+			name = rest[1:max(1, end-1)]
 		}
 		out.WriteString(m.value(name, depth))
 		text = rest[end:]
@@ -196,6 +196,15 @@ func (m *makefile) value(name string, depth int) string {
 		return m.expand(value, depth+1)
 	case name == "$":
 		return "$"
+	case strings.HasPrefix(name, "wildcard "):
+		return m.expand(name[len("wildcard "):], depth+1) // the shell expands it as well
+	case strings.Contains(name, ":") && strings.Contains(name, "=") && !strings.Contains(name, " "): // $(SOURCES:.c=.o)
+		variable, change, _ := strings.Cut(name, ":")
+		from, to, _ := strings.Cut(strings.ReplaceAll(change, "%", ""), "=")
+		if words := m.value(variable, depth+1); mark.Known(words) && !strings.ContainsAny(change+words, "$") && !strings.Contains(change, "/") {
+			return strings.TrimSpace(strings.ReplaceAll(words+" ", from+" ", to+" "))
+		}
+		return mark.Unknown
 	case name == "shell pwd":
 		return m.overrides["CURDIR"]
 	case strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") == "":

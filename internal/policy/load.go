@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"interlock/internal/display"
 	"interlock/internal/host"
@@ -112,6 +113,12 @@ func load(managedFile string, places host.Places, project string, env environmen
 		loaded.ProjectErr = add(fromProject, ProjectFile(project), rulesBeside(ProjectFile(project)))
 	}
 	env.broken = loaded.Err != nil
+	for _, l := range layers {
+		// What is left of a broken file ranks with the project's, whose allows could then shadow it.
+		if env.broken && l.origin == fromProject {
+			l.Rules = slices.DeleteFunc(l.Rules, func(r Rule) bool { return r.Effect == Allow })
+		}
+	}
 	loaded.Policy, loaded.Weakenings = merge(layers, env)
 	return loaded
 }

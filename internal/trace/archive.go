@@ -37,6 +37,9 @@ func tar(r *run) {
 	switch {
 	case r.has("-c"):
 		content := r.pack(r.args.Operands, r.values("--exclude"), r.has("--remove-files"))
+		if archive == "/dev/null" && r.has("--remove-files") {
+			removeTrees(r)
+		}
 		if r.cmd = outer; archive == "-" {
 			r.result.Output = content
 		} else {
@@ -128,6 +131,13 @@ func encrypt(r *run) {
 	}
 }
 
+// keychain describes macOS's security, which prints passwords only when told to.
+func keychain(r *run) {
+	if r.has("-w -g -d") || slices.Contains(r.cmd.Args, "export") {
+		r.result.Output = mark.Blur(r.read(r.homePath("~/Library/Keychains/login.keychain-db")))
+	}
+}
+
 func keygen(r *run) {
 	if key := r.args.Value("-f"); key != "" && !r.has("-l -R -F -p -Y -s") {
 		r.write(key, effect.Replace, mark.Unknown)
@@ -150,7 +160,16 @@ func applyDiff(r *run) {
 		return
 	}
 	r.obscured = true
+	for _, n := range r.tagsIn(r.cmd.Stdin) {
+		if undo := r.tags[n].undo; undo != nil && undo.Named == "" && r.has("-R") && !r.has("--cached") {
+			r.add(undo)
+		}
+	}
 	var name string
+	if r.name == "patch" && len(r.args.Operands) > 0 {
+		r.write(r.args.Operand(0), effect.Edit, "")
+		files = append(files, r.args.From(1)...)
+	}
 	var added strings.Builder
 	flush := func() {
 		r.write(name, effect.Edit, added.String())

@@ -67,14 +67,14 @@ func (r *run) read(word string) string {
 }
 
 func (r *run) contentOf(read *effect.Effect) string {
-	content := r.tag(tag{read: read})
-	if f := r.files[read.Path]; f != nil && f.text != "" && r.local() {
-		if host.Exists(read.Path) {
-			read.Exposed = true // its tag does not travel with the text
-		}
-		return f.text
+	f := r.files[read.Path]
+	switch {
+	case f == nil || f.text == "" || !r.local():
+		return r.tag(tag{read: read})
+	case host.Exists(read.Path):
+		return r.tag(tag{read: read, stale: true}) + f.text
 	}
-	return content
+	return f.text
 }
 
 // tree is a read by a program that descends into folders.
@@ -114,6 +114,13 @@ func (r *run) write(word string, how effect.How, text string) *effect.Effect {
 		return e
 	}
 	r.expose(text, e.Path, r.cmd.Remote)
+	for _, n := range r.tagsIn(text) {
+		if t := r.tags[n]; t.literal != "" {
+			e.Text += " " + t.literal
+		} else if t.undo != nil && t.undo.Named == e.Path && how == effect.Replace {
+			r.add(t.undo)
+		}
+	}
 	old := r.files[e.Path]
 	switch {
 	case how == effect.Replace && !r.cmd.Conditional, how == effect.Erase:

@@ -164,7 +164,7 @@ func both(left, right findTest) findTest {
 }
 
 const findTestsWithValue = "-newer -anewer -cnewer -newermt -newerct -atime -ctime -amin -cmin -perm -user -group -uid -gid -links " +
-	"-inum -samefile -lname -ilname -fstype -used -xtype -regextype"
+	"-inum -samefile -fstype -used -regextype"
 
 func (f *findExpression) primary() findTest {
 	if f.nesting++; f.nesting > 200 {
@@ -194,7 +194,10 @@ func (f *findExpression) primary() findTest {
 		}
 	case "-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename", "-regex", "-iregex":
 		return nameTest(word, f.next())
-	case "-type", "-size", "-mtime", "-mmin":
+	case "-lname", "-ilname":
+		f.next()
+		return both(fileTest("-type", "l"), always(shell.Maybe))
+	case "-type", "-xtype", "-size", "-mtime", "-mmin":
 		return fileTest(word, f.next())
 	case "-empty":
 		return fileTest(word, "")
@@ -255,8 +258,11 @@ func nameTest(test, value string) findTest {
 func fileTest(test, value string) findTest {
 	return func(v *visit) shell.Truth {
 		info, err := os.Lstat(v.path)
+		if target, broken := os.Stat(v.path); test == "-xtype" && broken == nil {
+			info = target
+		}
 		switch {
-		case test == "-type":
+		case test == "-type" || test == "-xtype":
 			kind := "f"
 			if err == nil {
 				kind = cmp.Or(map[fs.FileMode]string{0: "f", fs.ModeDir: "d", fs.ModeSymlink: "l"}[info.Mode().Type()], "s")
@@ -264,15 +270,17 @@ func fileTest(test, value string) findTest {
 			return shell.Is(strings.Contains(value, kind))
 		case test == "-empty", test == "-size" && value == "0":
 			return shell.Is(err == nil && !info.IsDir() && info.Size() == 0)
-		case err != nil || test == "-size":
+		case err != nil:
 			return shell.Maybe
 		}
-		unit := map[string]time.Duration{"-mtime": 24 * time.Hour, "-mmin": time.Minute}[test]
-		limit, err := strconv.Atoi(strings.TrimLeft(value, "+-"))
+		limit, err := strconv.ParseInt(strings.Trim(value, "+-bckMG"), 10, 64)
 		if err != nil {
 			return shell.Maybe
 		}
-		return shell.Is(cmp.Compare(int(time.Since(info.ModTime())/unit), limit) == map[byte]int{'+': 1, '-': -1}[value[0]])
+		unit := cmp.Or(map[byte]int64{'c': 1, 'k': 1 << 10, 'M': 1 << 20, 'G': 1 << 30}[value[len(value)-1]], 512)
+		age := time.Since(info.ModTime())
+		measure := map[string]int64{"-size": (info.Size() + unit - 1) / unit, "-mtime": int64(age.Hours() / 24), "-mmin": int64(age.Minutes())}[test]
+		return shell.Is(cmp.Compare(measure, limit) == map[byte]int{'+': 1, '-': -1}[value[0]])
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 	gitReads = "status rev-list ls-tree show-ref show-branch for-each-ref describe name-rev merge-base check-ignore check-attr " +
 		"check-ref-format count-objects shortlog cherry range-diff var version help verify-commit verify-tag fsck merge-tree " +
 		"diff-tree diff-index diff-files"
-	gitChanges = "merge rebase cherry-pick revert am bisect notes gc prune repack pack-refs maintenance update-ref update-index " +
+	gitChanges = "merge cherry-pick revert am notes gc prune repack pack-refs maintenance update-ref update-index " +
 		"symbolic-ref hash-object write-tree commit-tree mktree format-patch archive bundle sparse-checkout replace rerere " +
 		"filter-branch filter-repo lfs mergetool difftool fast-export fast-import credential send-email"
 	// harmlessSettings are the sections in which -c cannot make git run a program.
@@ -52,7 +52,7 @@ func gitCommands() []gitCommand {
 	const showFlags = "-p,-u,--patch -n= -L= -S= -G= -e= --output= --stat? --format? --pretty? --grep= --author="
 	return []gitCommand{
 		{names: "diff log show whatchanged blame annotate cat-file", flags: showFlags, does: (*gitRun).show},
-		{names: "grep", flags: grepFlags + " --untracked,--no-index -O?", does: (*gitRun).grep},
+		{names: "grep", flags: grepFlags + " --no-index -O?", does: (*gitRun).grep},
 		{names: "rev-parse", does: (*gitRun).revParse},
 		{names: "ls-files", flags: "-o,--others -i,--ignored -d,--deleted -x=", does: (*gitRun).listFiles},
 		{names: "add stage", flags: "-A,--all -u,--update -f,--force -n,--dry-run -p,-i,-N,--patch,--intent-to-add", does: (*gitRun).stage},
@@ -77,6 +77,7 @@ func gitCommands() []gitCommand {
 		{names: "remote", lists: ". show get-url", does: (*gitRun).remote},
 		{names: "reflog", flags: "-n=", lists: ". show"},
 		{names: "subtree", flags: "-P,--prefix= -m=", does: (*gitRun).subtree},
+		{names: "rebase bisect", flags: "-x,--exec=", does: (*gitRun).runEach},
 		{names: gitChanges},
 	}
 }
@@ -209,12 +210,17 @@ func (g *gitRun) show() {
 		g.subcommand == "log" && !g.has("-p -L") || g.subcommand == "cat-file" && g.has("-e -t -s") {
 		return
 	}
+	if g.subcommand == "diff" && !slices.ContainsFunc(g.args.Operands, func(word string) bool { return word != "HEAD" && !g.present(word) }) {
+		g.result.Output += g.undoing("", slices.DeleteFunc(slices.Clone(g.args.Operands), func(word string) bool { return word == "HEAD" }))
+	}
 	for _, word := range g.args.Operands {
 		if revision, name, ok := strings.Cut(word, ":"); ok && !strings.HasPrefix(name, "!") && !strings.HasPrefix(name, "(") && !strings.HasPrefix(name, "^") {
 			word = strings.TrimLeft(name, "0123:")
 			if revision != "" {
 				word = name
 			}
+			_, file := g.locate(g.cmd, word, true)
+			g.result.Output += g.undoing(file, []string{word})
 		} else if ok {
 			continue
 		}
@@ -222,9 +228,18 @@ func (g *gitRun) show() {
 	}
 }
 
+// undoing tags output that discards work once it is written over file, or, with
+// no file, once it is applied in reverse.
+func (g *gitRun) undoing(file string, words []string) string {
+	undo := g.target(effect.Discard, ".", true)
+	undo.Named, undo.Git = file, &effect.Git{Rule: "git.checkout", Work: effect.Unstaged, Pathspecs: pathspecs(words)}
+	return g.tag(tag{undo: undo})
+}
+
 func (g *gitRun) grep() {
 	g.step.ReadOnly = !g.has("-O")
-	s := search{patterns: g.values("-e"), literal: g.has("-F"), basic: !g.has("-E"), anyCase: g.has("-i"), inverted: g.has("-v"), skipIgnored: true}
+	s := search{patterns: g.values("-e"), literal: g.has("-F"), basic: !g.has("-E"), anyCase: g.has("-i"), inverted: g.has("-v"),
+		skipIgnored: !g.has("--no-index --no-exclude-standard")}
 	paths := g.args.Operands
 	if len(s.patterns) == 0 {
 		s.patterns, paths = []string{g.args.Operand(0)}, g.args.From(1)
@@ -286,6 +301,17 @@ func (g *gitRun) push() {
 		}
 	}
 	g.effect(effect.Push, effect.Git{Refspecs: refspecs})
+}
+
+// runEach follows the commands that rebase and bisect run on each commit.
+func (g *gitRun) runEach() {
+	g.tend()
+	for _, text := range g.values("-x") {
+		g.Show(g.cmd.Spawn(shell.Script{Text: text}).Output)
+	}
+	if g.subcommand == "bisect" && g.args.Operand(0) == "run" {
+		g.Show(g.cmd.With(g.cmd.Args[slices.Index(g.cmd.Args, "run")+1:]...).Run().Output)
+	}
 }
 
 func (g *gitRun) subtree() {

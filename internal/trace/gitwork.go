@@ -129,6 +129,8 @@ func (g *gitRun) stash() {
 func (g *gitRun) reset() {
 	if g.has("--hard") {
 		g.discard("git.reset-hard", effect.Tracked, nil)
+	} else if strings.ContainsAny(g.args.Operand(0), "~^") { // the commit's work is uncommitted again
+		g.effect(effect.Restore, effect.Git{Commit: true})
 	}
 	g.staged = nil
 }
@@ -200,7 +202,13 @@ func (g *gitRun) clean() {
 		work |= effect.Repositories
 	}
 	details := g.discard("git.clean", work, words)
-	if details.Excludes = g.values("-e"); details.Pathspecs == nil {
+	// Under -X, where what is ignored goes, it is a negated pattern that spares.
+	for _, pattern := range g.values("-e") {
+		if spared, negated := strings.CutPrefix(pattern, "!"); negated == g.has("-X") {
+			details.Excludes = append(details.Excludes, spared)
+		}
+	}
+	if details.Pathspecs == nil {
 		details.Pathspecs = []string{"."}
 	}
 	if _, dir := g.locate(g.cmd, ".", true); work&effect.Ignored != 0 {

@@ -21,6 +21,11 @@ func python(r *run) {
 	for end := 1; end <= len(words); end++ {
 		r.args = argv.Spec("-c= -m= -W= -X=").Leading(words[:end])
 		if module := r.args.Value("-m"); module != "" {
+			if file := strings.ReplaceAll(module, ".", "/") + ".py"; r.local() && r.present(file) {
+				r.args.Operands = append([]string{file}, words[end:]...)
+				r.interpret("python", nil)
+				return
+			}
 			r.runArgs(append([]string{module}, words[end:]...))
 			r.step.Wrapper = false
 			return
@@ -34,7 +39,11 @@ func python(r *run) {
 }
 
 func node(r *run) {
-	r.args = argv.Spec("-e,--eval,-p,--print,-pe= -r,--require,--import,--loader= --input-type= --env-file=").Leading(r.cmd.Args[1:])
+	r.args = argv.Spec("-e,--eval,-p,--print,-pe= -r,--require,--import,--loader= --input-type= --env-file= --run=").Leading(r.cmd.Args[1:])
+	if name := r.args.Value("--run"); name != "" {
+		r.runScript(r.cmd.Dir, name, r.args.Operands)
+		return
+	}
 	r.interpret("node", r.values("-e"))
 }
 
@@ -57,7 +66,7 @@ func rubyOrPerl(r *run) {
 	switch files := r.args.Operands; {
 	case len(code) == 0:
 	case r.has("-i"):
-		r.editAll(files, strings.Join(code, "\n"))
+		r.editAll(files, withoutSearched(strings.Join(code, "\n")))
 	case r.has("-n -p"):
 		r.result.Output = mark.Blur(r.inputs(files))
 	}
@@ -89,7 +98,7 @@ func (r *run) interpret(language string, given []string) {
 	default:
 		// Rules know tools such as manage.py and artisan by the script's own name.
 		if inner.Script == "" || inner.Script != r.target(effect.Run, script, true).Path {
-			r.begin(r.cmd.With(r.args.Operands...))
+			r.begin(r.cmd.With(append([]string{toolName(script)}, r.args.From(1)...)...))
 		}
 		r.result.Output = mark.Blur(r.cmd.Stdin)
 		if strings.Contains(script, "node_modules/") || !mark.Known(script) || r.isFolder(script) {
@@ -111,13 +120,51 @@ func (r *run) interpret(language string, given []string) {
 		r.scanned -= len(code)
 		return
 	}
+	made := ""
+	if r.step.Inline { // what a script file holds is on the disk already
+		made = r.tag(tag{literal: withoutReplaced(code)})
+	}
+	r.result.Output += made
 	for _, action := range inline.Scan(language, code) {
-		r.act(inner, action)
+		if action.Op == inline.ChangeDir {
+			inner = r.inFolder(inner, append(action.Args, mark.Unknown)[0])
+		} else {
+			r.act(r.inFolder(inner, action.Dir), action, made)
+		}
 	}
 }
 
+// inFolder moves a command. What is not literal is skipped, so a folder that is
+// not known stands for one where nothing is at stake.
+func (r *run) inFolder(c *shell.Command, dir string) *shell.Command {
+	c = c.With(c.Args...)
+	if !mark.Known(dir) {
+		c.Dir = "/tmp/" + mark.Opaque
+	} else if dir != "" {
+		c.Dir, _ = r.locate(c, r.homePath(dir), true)
+	}
+	return c
+}
+
+// withoutReplaced drops from code the text that it searches for, which it does not write.
+func withoutReplaced(code string) string {
+	parts := strings.Split(code, ".replace(")
+	for i := 1; i < len(parts); i++ {
+		_, parts[i], _ = strings.Cut(parts[i], ",")
+	}
+	return strings.Join(parts, "")
+}
+
+// toolName is the package that an installed script belongs to, or else the script.
+func toolName(script string) string {
+	if _, inside, ok := strings.Cut(script, "node_modules/"); ok && !strings.HasPrefix(inside, ".") {
+		script, _, _ = strings.Cut(inside, "/")
+	}
+	return script
+}
+
 // act traces one thing that was spotted in an interpreter's code, as a step of its own.
-func (r *run) act(c *shell.Command, action inline.Action) {
+func (r *run) act(c *shell.Command, action inline.Action, made string) {
 	switch action.Op {
 	case inline.Shell:
 		// The mark makes text that does not parse unseen, and no fault of the call's.
@@ -146,9 +193,16 @@ func (r *run) act(c *shell.Command, action inline.Action) {
 			r.Show(content)
 		}
 	case inline.Write:
-		step.write(word, effect.Replace, mark.Unknown)
+		step.write(word, effect.Replace, mark.Unknown+made)
 	case inline.Append:
-		step.write(word, effect.Append, mark.Unknown)
+		step.write(word, effect.Append, mark.Unknown+made)
+	case inline.Copy, inline.Move:
+		step.args = argv.Args{Operands: []string{word, r.homePath(action.Args[1])}, Flags: []argv.Flag{{Name: "-r"}}}
+		if action.Op == inline.Copy {
+			copyFiles(step)
+		} else {
+			moveFiles(step)
+		}
 	default:
 		step.remove(word, action.Op == inline.DeleteTree)
 	}

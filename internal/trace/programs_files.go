@@ -47,6 +47,7 @@ var filePrograms = []program{
 	{names: "gpg gpg2 age", flags: "-o,--output= -r,--recipient= -i= -u= -d,--decrypt", writes: "-o", does: encrypt},
 	{names: "ssh-keygen", flags: "-f= -t= -b= -C= -N= -P= -E= -R= -F= -l,-y,-e,-L", does: keygen},
 	{names: "ssh-add"},
+	{names: "security", subcommands: "find-generic-password find-internet-password dump-keychain export", flags: "-s= -a= -l= -o=", readOnly: true, writes: "-o", does: keychain},
 	{names: "apply_patch applypatch", does: applyPatch},
 	{names: "patch", flags: "-i,--input= -d,--directory= -p= -o,--output= -R,--reverse --dry-run", chdir: "-d", does: applyDiff},
 	{names: "dos2unix unix2dos ed ex vi vim nvim nano emacs", flags: "-c,--cmd= -u= -S=", operands: edits},

@@ -40,7 +40,7 @@ var textPrograms = []program{
 		readOnly: true, unless: "--vacuum-time --vacuum-size --rotate"},
 
 	// Tools that are mostly mutations, with the subcommands that are not.
-	{names: "go", subcommands: "version doc list help env", flags: "-w -u", readOnly: true, unless: "-w -u"},
+	{names: "go", subcommands: "version doc list help env", readOnly: true, unless: "-w -u", does: goSetting},
 	{names: "npm pnpm yarn pip pip3 brew", subcommands: "ls list view info show outdated why freeze search", readOnly: true},
 	{names: "docker podman", subcommands: "ps images logs inspect version info compose+ps compose+logs system+df volume+ls", flags: dockerFlags, readOnly: true},
 	{names: "kubectl oc", subcommands: "get describe logs top version explain", flags: kubectlFlags, readOnly: true},

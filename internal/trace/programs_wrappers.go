@@ -50,7 +50,7 @@ var wrappers = []program{
 }
 
 const (
-	nodeFlags = "-C,--prefix,--cwd,--dir= -w,--workspace? -F,--filter= -p,--package= --call= -r,--recursive,--workspaces --ignore-scripts -g,--global"
+	nodeFlags = "-C,--prefix,--cwd,--dir= -F,--filter= -p,--package= --call= -r,--recursive --workspaces,-ws --ignore-scripts -g,--global"
 	uvFlags   = "--with= --with-requirements= -p,--python= --from= --project= --directory= --package= --extra= --group= --env-file= --index= -m,--module"
 )
 
@@ -59,6 +59,7 @@ var runners = []program{
 	{names: "bash sh zsh dash ksh mksh ash fish", readOnly: true, does: runShell},
 	{names: "python pypy", does: python},
 	{names: "npm pnpm yarn", flags: nodeFlags, does: packageScript},
+	{names: "run-s run-p npm-run-all", does: eachScript},
 	{names: "bun", flags: nodeFlags, does: bun},
 	{names: "node nodejs tsx ts-node", does: node},
 	{names: "deno", subcommands: "eval run", does: deno},

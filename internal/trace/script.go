@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"interlock/internal/argv"
+	"interlock/internal/effect"
 	"interlock/internal/host"
 	"interlock/internal/mark"
 	"interlock/internal/secretfile"
@@ -143,6 +144,9 @@ func runShell(r *run) {
 		r.cmd = r.cmd.With(r.cmd.Args...)
 		r.cmd.Stdin = ""
 	default:
+		if r.has("-x -v") && secretfile.Kind(r.target(effect.Read, r.args.Operand(0), true).Path) != "" {
+			r.result.Output = r.read(r.args.Operand(0)) // every line is echoed
+		}
 		var ok bool
 		if script.Text, script.File, ok = r.code(r.args.Operand(0)); !ok {
 			r.step.ReadOnly, r.obscured = false, true

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"github.com/dlclark/regexp2"
 
 	"interlock/internal/argv"
 	"interlock/internal/call"
@@ -37,28 +40,36 @@ type search struct {
 // matcher is compiled only when a check asks, as few ever do. What cannot be
 // compiled matches everything.
 func (s search) matcher() func(line string) bool {
-	compile := sync.OnceValue(func() *regexp.Regexp {
+	compile := sync.OnceValue(func() *regexp2.Regexp {
 		patterns := slices.Clone(s.patterns)
 		for i, pattern := range patterns {
 			switch {
 			case s.literal:
 				patterns[i] = regexp.QuoteMeta(pattern)
 			case s.basic:
-				patterns[i] = basicToExtended.Replace(pattern)
+				patterns[i] = basicToExtended.Replace(strings.TrimLeft(pattern, "*"))
 			}
 		}
-		expr := "(?:" + strings.NewReplacer(`\<`, `\b`, `\>`, `\b`, "\n", "|").Replace(strings.Join(patterns, "|")) + ")"
+		expr := "(?:" + strings.NewReplacer(`\<`, `\b`, `\>`, `\b`, `\K`, "", "\n", "|").Replace(strings.Join(patterns, "|")) + ")"
 		if s.wholeWord {
 			expr = `\b` + expr + `\b`
 		}
 		if s.anyCase {
 			expr = "(?i)" + expr
 		}
-		compiled, _ := regexp.Compile(expr)
+		compiled, err := regexp2.Compile(expr, regexp2.RE2)
+		if err != nil || !mark.Known(expr) {
+			return nil
+		}
+		compiled.MatchTimeout = 50 * time.Millisecond
 		return compiled
 	})
 	return func(line string) bool {
-		return !mark.Known(strings.Join(s.patterns, "")) || compile() == nil || compile().MatchString(line) != s.inverted
+		if compile() == nil {
+			return true
+		}
+		matched, err := compile().MatchString(line)
+		return err != nil || matched != s.inverted
 	}
 }
 

@@ -11,13 +11,21 @@ import (
 	"interlock/internal/shell"
 )
 
-// tag is what a mark.Tag stands for: the content of a file, or a list of names.
+// tag is what a mark.Tag stands for: the content of a file, a list of names, or
+// a program's output.
 //
 // Content travels as a tag, so a file is opened only if it ends up being run,
 // and a read counts as exposed only if it ends up being shown or sent.
 type tag struct {
 	read  *effect.Effect
 	names *selection
+	// stale marks a read of a file that the call has rewritten: it can be exposed,
+	// but what is on the disk is not what would run.
+	stale bool
+	// literal is a program's own script, any of which may be in its output.
+	literal string
+	// undo is the discard that comes of putting git's output back in the work tree.
+	undo *effect.Effect
 }
 
 // selection is some of the paths at and under a root, as find would list them.
@@ -43,6 +51,11 @@ func (t *tracer) tag(what tag) string {
 // tagsIn skips numbers that stand for nothing, which $'\U...' can produce.
 func (t *tracer) tagsIn(text string) []int {
 	return slices.DeleteFunc(mark.Tags(text), func(n int) bool { return n >= len(t.tags) })
+}
+
+// fromFile reports whether text is made from a file's content.
+func (t *tracer) fromFile(text string) bool {
+	return slices.ContainsFunc(t.tagsIn(text), func(n int) bool { return t.tags[n].read != nil })
 }
 
 // selected is the list of names that a word stands for, or nil.
@@ -110,6 +123,10 @@ func (r *run) spelledOut(text string) string {
 	}
 	for _, n := range r.tagsIn(text) {
 		read := r.tags[n].read
+		if r.tags[n].stale {
+			text = strings.ReplaceAll(text, mark.Tag(n), "")
+			continue
+		}
 		if read == nil || read.Recursive || !r.local() || secretfile.Kind(read.Path) != "" {
 			continue
 		}

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,55 +43,96 @@ func bun(r *run) {
 
 func packageScript(r *run) {
 	r.obscured = true
-	all := r.args
-	r.args = argv.Spec(nodeFlags).Leading(r.cmd.Args[1:])
+	flags := argv.Spec(nodeFlags)
+	if r.name == "npm" { // to the others, -w is the workspace's root
+		flags = "-F,-w,--workspace= " + flags
+	}
+	all := flags.Parse(r.cmd.Args[1:])
+	selectors := all.Values("-F")
+	if r.args = flags.Leading(r.cmd.Args[1:]); r.args.Operand(0) == "workspace" {
+		selectors, r.args = []string{r.args.Operand(1)}, flags.Leading(r.args.From(2))
+	}
 	named := argv.OneOf(r.args.Operand(0), "run run-script rum urn")
 	if named {
-		r.args = argv.Spec(nodeFlags).Leading(r.args.From(1))
+		r.args = flags.Leading(r.args.From(1))
 	}
 	name, rest := r.args.Operand(0), slices.DeleteFunc(slices.Clone(r.args.From(1)), func(word string) bool { return word == "--" })
 	if r.name == "npm" { // it keeps the flags before "--" for itself
-		rest = all.From(min(len(all.Operands), slices.Index(all.Operands, name)+1))
+		rest = all.From(slices.Index(all.Operands, name) + 1)
 	}
 	if dir := all.Value("-C"); dir != "" {
 		r.changeDir(dir)
 	}
-	if name == "t" {
-		name = "test"
-	}
-	file, scripts := r.packageScripts()
-	names := []string{"pre" + name, name, "post" + name}
 	switch {
-	case all.Has("-w", "-F", "-r", "-g"): // other packages' scripts, which we do not look for
 	case !named && (argv.OneOf(name, installs) || name == ""):
-		if len(rest) == 0 && !all.Has("--ignore-scripts") {
-			r.runScripts(file, scripts, []string{"preinstall", "install", "postinstall", "prepare"}, nil)
+		if file, manifest := r.manifestAbove(r.cmd.Dir); len(rest) == 0 && !all.Has("--ignore-scripts", "-g") {
+			r.runScripts(file, manifest, []string{"preinstall", "install", "postinstall", "prepare"}, nil)
 		}
 		return
-	case !named && argv.OneOf(name, managerCommands), !named && r.name == "npm" && !argv.OneOf(name, "test start stop restart"):
+	case !named && (argv.OneOf(name, managerCommands) || r.name == "npm" && !argv.OneOf(name, "t test start stop restart")):
 		return
-	case scripts[name].Exists():
-		r.runScripts(file, scripts, names, rest)
-		return
+	case name == "t":
+		name = "test"
+	}
+	dirs, found := []string{r.cmd.Dir}, false
+	if len(selectors) > 0 || r.has("-r") || all.Has("--workspaces") {
+		dirs = r.packages(selectors)
+	}
+	for _, dir := range dirs {
+		found = r.runScript(dir, name, rest) || found
 	}
 	// The others fall back on a program of that name.
-	if r.name != "npm" && name != "" && !argv.OneOf(name, managerCommands+" test") {
-		r.cmd.With(r.args.Operands...).Run()
+	if !found && r.name != "npm" && name != "test" {
+		r.result.Output = r.cmd.With(r.args.Operands...).Run().Output
 	}
 }
 
-// packageScripts finds the nearest package.json.
-func (r *run) packageScripts() (file string, scripts map[string]gjson.Result) {
-	for dir := r.cmd.Dir; r.local() && path.IsAbs(dir) && mark.Known(dir); dir = path.Dir(dir) {
+func eachScript(r *run) {
+	for _, name := range r.args.Operands {
+		r.runScript(r.cmd.Dir, name, nil)
+	}
+}
+
+// manifestAbove finds the nearest package.json.
+func (r *run) manifestAbove(dir string) (file string, manifest gjson.Result) {
+	for ; r.local() && len(dir) > 1 && path.IsAbs(dir) && mark.Known(dir); dir = path.Dir(dir) {
 		if r.present(dir + "/package.json") {
 			text, file, _ := r.code(dir + "/package.json")
-			return file, gjson.Get(text, "scripts").Map()
-		}
-		if dir == "/" {
-			break
+			return file, gjson.Parse(text)
 		}
 	}
-	return "", nil
+	return "", manifest
+}
+
+// packages lists the folders of a workspace's packages that selectors name, or all of them.
+func (r *run) packages(selectors []string) (dirs []string) {
+	file, manifest := r.manifestAbove(r.cmd.Dir)
+	if file == "" {
+		return nil
+	}
+	root, globs := path.Dir(file), slices.Clone(selectors)
+	for _, glob := range append(manifest.Get("workspaces").Array(), manifest.Get("workspaces.packages").Array()...) {
+		globs = append(globs, glob.Str)
+	}
+	listed, _ := host.ReadText(root+"/pnpm-workspace.yaml", 1<<20)
+	for line := range strings.Lines(listed) {
+		globs = append(globs, strings.Trim(line, " -'\"\r\n"))
+	}
+	for _, glob := range globs {
+		manifests, _ := filepath.Glob(path.Join(root, glob, "package.json"))
+		for _, file := range manifests {
+			dir := path.Dir(file)
+			_, manifest := r.manifestAbove(dir)
+			chosen := len(selectors) == 0 || slices.ContainsFunc(selectors, func(selector string) bool {
+				selector = strings.Trim(selector, ".^{}/")
+				return host.MatchesAny([]string{selector}, manifest.Get("name").Str) || host.MatchesAny([]string{selector}, dir[len(root):])
+			})
+			if chosen && dir != root && !slices.Contains(dirs, dir) {
+				dirs = append(dirs, dir)
+			}
+		}
+	}
+	return dirs
 }
 
 // present reports whether a file is there now, or has been written by the call.
@@ -99,10 +141,21 @@ func (r *run) present(word string) bool {
 	return r.files[real] != nil || host.Exists(real)
 }
 
+// runScript runs a package's script, with its pre and post steps, and reports whether it has one.
+func (r *run) runScript(dir, name string, args []string) bool {
+	file, manifest := r.manifestAbove(dir)
+	_, found := manifest.Get("scripts").Map()[name]
+	if found {
+		r.runScripts(file, manifest, []string{"pre" + name, name, "post" + name}, args)
+	}
+	return found
+}
+
 // runScripts runs those of the named scripts that exist. The second takes args.
-func (r *run) runScripts(file string, scripts map[string]gjson.Result, names, args []string) {
+func (r *run) runScripts(file string, manifest gjson.Result, names, args []string) {
 	inner := r.cmd.With(r.cmd.Args...)
 	inner.Dir = path.Dir(file)
+	scripts := manifest.Get("scripts").Map()
 	for i, name := range names {
 		if text := scripts[name].Str; text != "" {
 			if i == 1 {

@@ -104,6 +104,13 @@ func which(r *run) {
 	}
 }
 
+// goSetting knows the one setting that is asked for in order to delete it.
+func goSetting(r *run) {
+	if r.args.Operand(0) == "GOCACHE" && r.env("GOCACHE") == "" {
+		r.succeed(r.homePath("~/.cache/go-build") + "\n")
+	}
+}
+
 func listNames(r *run) {
 	words := r.args.Operands
 	if len(words) == 0 {
@@ -149,15 +156,40 @@ func sed(r *run) {
 		r.step.ReadOnly = false
 	}
 	if r.has("-i") {
-		r.editAll(files, script)
+		if !argv.OneOf(script, "d 1,$d s/.*// s/.*//g") {
+			r.editAll(files, withoutSearched(script))
+			return
+		}
+		for _, file := range files {
+			r.write(file, effect.Erase, "")
+		}
 		return
 	}
-	r.filter(files)
+	r.filterWith(withoutSearched(script), files)
 	if len(script) > 1 && script[0] == 's' {
 		if parts := strings.Split(script, script[1:2]); len(parts) == 4 && !strings.ContainsAny(parts[2], `&\`) &&
 			argv.OneOf(strings.TrimSuffix(parts[1], "$"), "=.* =.+") {
 			r.result.Output = r.withoutValues(r.result.Output)
 		}
+	}
+}
+
+// withoutSearched drops from a sed or Perl script the patterns, which it does not write.
+func withoutSearched(script string) string {
+	commands := strings.Split(script, ";")
+	for i, command := range commands {
+		command = strings.TrimLeft(command, " 0123456789,$")
+		if pattern := strings.TrimPrefix(command, "s"); pattern != "" && strings.Contains("/|#,@!", pattern[:1]) {
+			_, commands[i], _ = strings.Cut(pattern[1:], pattern[:1])
+		}
+	}
+	return strings.Join(commands, ";")
+}
+
+// filterWith is filter for a program whose script can add to its output.
+func (r *run) filterWith(script string, files []string) {
+	if r.filter(files); r.selections(r.result.Output) == nil {
+		r.result.Output += r.tag(tag{literal: script})
 	}
 }
 
@@ -190,7 +222,7 @@ func awk(r *run) {
 		r.editAll(files, script)
 		return
 	}
-	r.filter(files)
+	r.filterWith(script, files)
 	compact := strings.ReplaceAll(script, " ", "")
 	for _, escape := range []string{"system(", `>"`, `|"`, `"|`} {
 		if _, rest, ok := strings.Cut(compact, escape); ok && !strings.HasPrefix(rest, "/dev/std") {
@@ -222,7 +254,7 @@ func query(r *run) {
 	case argv.OneOf(filter, "keys keys[] length type empty"):
 		r.inputs(files)
 	default:
-		r.result.Output = mark.Blur(r.inputs(files))
+		r.result.Output = mark.Blur(r.inputs(files)) + r.tag(tag{literal: filter})
 	}
 }
 

@@ -102,7 +102,11 @@ func (t *tracer) tool(c call.Call, start *shell.Command) {
 		r.change(c.Changes)
 	case call.Fetch:
 		for _, url := range c.URLs {
-			r.contact(url)
+			if strings.HasPrefix(url, "file://") {
+				t.Show(r.read(r.toolPath(url)))
+			} else {
+				r.contact(url)
+			}
 		}
 	case call.MCP, call.Other:
 		r.guess(c)
@@ -141,12 +145,14 @@ func (r *run) change(changes []call.Change) {
 }
 
 const (
-	pathKeys    = "path paths file files filepath filename file_path file_name filePath fileName relative_path pathInProject uri"
-	contentKeys = "content contents text newText new_text new_string new_str"
-	nameVerbs   = "list ls stat info exists tree glob find"
-	writeVerbs  = "write create save put"
-	editVerbs   = "edit update replace patch append insert"
-	deleteVerbs = "delete remove unlink"
+	pathKeys       = "path paths file files filepath filename file_path file_name filePath fileName relative_path pathInProject uri"
+	contentKeys    = "content contents text newText new_text new_string new_str"
+	nameVerbs      = "list ls stat info exists tree glob find"
+	writeVerbs     = "write create save put"
+	editVerbs      = "edit update replace patch append insert"
+	shellWords     = "command shell bash terminal process"
+	otherLanguages = "sql db database redis mongo mongodb browser vscode editor"
+	deleteVerbs    = "delete remove unlink"
 )
 
 // guess finds effects in an MCP or unknown tool by the usual names of tools and
@@ -169,6 +175,9 @@ func (r *run) guess(c call.Call) {
 			if argv.OneOf(argument.Key, "url urls uri") {
 				r.contact(path)
 			}
+		case argv.OneOf(argument.Key, "command cmd") && says(shellWords) && !argv.HasWord(c.Tool, otherLanguages):
+			// The mark makes text that does not parse unseen, and no fault of the call's.
+			r.Show(r.cmd.Spawn(shell.Script{Text: mark.Strip(argument.Value) + "\n#" + mark.Opaque}).Output)
 		case argument.Key == "source" && says("move rename") && target != "":
 			r.move(path, target, effect.Replace)
 		case !argv.OneOf(argument.Key, pathKeys+" source") && !strings.HasPrefix(argument.Value, "file://"), says(nameVerbs):

@@ -46,7 +46,7 @@ func (r *run) runArgs(words []string) {
 		name, _, assigns := strings.Cut(words[0], "=")
 		if assigns && syntax.ValidName(name) {
 			inner.Env = append(slices.Clip(inner.Env), words[0])
-		} else if words[0] != "-" && (r.name != "env" || len(r.tagsIn(words[0])) == 0 || len(words) == 1) { // env $(cat .env) command
+		} else if words[0] != "-" && (r.name != "env" || !r.fromFile(words[0]) || len(words) == 1) { // env $(cat .env) command
 			break
 		}
 	}
