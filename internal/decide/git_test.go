@@ -238,6 +238,7 @@ func BenchmarkGitAwareVerdict(b *testing.B) {
 	w.Git("-c", "gc.auto=0", "commit", "-qm", "Grow")
 	hooktest.Tick()
 	w.Git("update-index", "-q", "--really-refresh")
+	hooktest.Bin(b)
 	for _, command := range []string{"git reset --hard", "rm -rf tree src"} {
 		b.Run(command, func(b *testing.B) {
 			for b.Loop() {

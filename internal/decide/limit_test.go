@@ -78,6 +78,7 @@ func TestLargeInputWithinTheLimitsIsJudged(t *testing.T) {
 
 // BenchmarkOverLimits reports the time and the peak memory of each refusal.
 func BenchmarkOverLimits(b *testing.B) {
+	hooktest.Bin(b)
 	w := hooktest.New(b)
 	for name, c := range overLimits() {
 		event := w.Event("Bash", hooktest.Fields{"command": c[0]})

@@ -28,13 +28,14 @@ func TestMain(m *testing.M) { os.Exit(hooktest.Main(m)) }
 type race struct {
 	*testing.B
 	world *hooktest.World
-	floor string
+	bin   string
 	times map[string][]time.Duration
 }
 
 func newRace(b *testing.B) *race {
-	r := &race{B: b, world: hooktest.New(b), floor: b.TempDir() + "/floor", times: map[string][]time.Duration{}}
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", r.floor, "./floor")
+	r := &race{B: b, world: hooktest.New(b), bin: b.TempDir(), times: map[string][]time.Duration{}}
+	// All are built and then copied, as install.sh does it.
+	build := exec.Command("sh", "-c", `go build -trimpath -ldflags='-s -w' -o "$1/" ./floor ../../hooks/... && cp "$1"/* "$2"`, "sh", b.TempDir(), r.bin)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
@@ -46,13 +47,11 @@ func newRace(b *testing.B) *race {
 }
 
 func (r *race) command(name string) *exec.Cmd {
-	cmd := r.world.Command("interlock-" + name)
-	switch name {
-	case "floor":
-		cmd.Path, cmd.Args = r.floor, []string{r.floor}
-	case "peer":
-		cmd.Path, cmd.Args = *peer, []string{*peer, "hook", "--claude-code"}
-	}
+	args := map[string][]string{
+		"floor": {r.bin + "/floor"}, "pre": {r.bin + "/interlock-pre"}, "post": {r.bin + "/interlock-post"}, "peer": {*peer, "hook", "--claude-code"},
+	}[name]
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir, cmd.Env = r.world.Project, r.world.Env
 	return cmd
 }
 
