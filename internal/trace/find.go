@@ -1,18 +1,11 @@
 package trace
 
 import (
-	"cmp"
-	"io/fs"
-	"os"
+	"os/user"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
-
-	"mvdan.cc/sh/v3/pattern"
 
 	"interlock/internal/argv"
 	"interlock/internal/effect"
@@ -38,6 +31,7 @@ type findExpression struct {
 	minDepth, maxDepth int
 	nesting            int
 	test               findTest
+	locate             func(word string) string
 }
 
 func find(r *run) {
@@ -50,6 +44,7 @@ func find(r *run) {
 		end = len(words)
 	}
 	roots, f := words[:end], &findExpression{words: words[end:], maxDepth: 1 << 20}
+	f.locate = func(word string) string { _, real := r.locate(r.cmd, word, true); return real }
 	if len(roots) == 0 {
 		roots = []string{"."}
 	}
@@ -163,8 +158,8 @@ func both(left, right findTest) findTest {
 	}
 }
 
-const findTestsWithValue = "-newer -anewer -cnewer -newermt -newerct -atime -ctime -amin -cmin -perm -user -group -uid -gid -links " +
-	"-inum -samefile -fstype -used -regextype"
+// findTestsWithValue are those that go unanswered.
+const findTestsWithValue = "-anewer -cnewer -newermt -newerct -atime -ctime -amin -cmin -group -samefile -fstype -used -regextype"
 
 func (f *findExpression) primary() findTest {
 	if f.nesting++; f.nesting > 200 {
@@ -197,8 +192,16 @@ func (f *findExpression) primary() findTest {
 	case "-lname", "-ilname":
 		f.next()
 		return both(fileTest("-type", "l"), always(shell.Maybe))
-	case "-type", "-xtype", "-size", "-mtime", "-mmin":
+	case "-type", "-xtype", "-size", "-mtime", "-mmin", "-inum", "-links", "-uid", "-gid", "-perm":
 		return fileTest(word, f.next())
+	case "-user":
+		name := f.next()
+		if owner, err := user.Lookup(name); err == nil {
+			name = owner.Uid
+		}
+		return fileTest("-uid", name)
+	case "-newer":
+		return newerTest(f.locate(f.next()))
 	case "-empty":
 		return fileTest(word, "")
 	case "-delete", "-print", "-print0", "-ls":
@@ -227,60 +230,6 @@ func (f *findExpression) action(answer shell.Truth, words ...string) findTest {
 	return func(v *visit) shell.Truth {
 		v.reached = v.reached || v.wanted == number
 		return answer
-	}
-}
-
-func nameTest(test, value string) findTest {
-	compile := sync.OnceValue(func() *regexp.Regexp {
-		expr := strings.NewReplacer(`\(`, `(`, `\)`, `)`, `\|`, `|`).Replace(value)
-		if !strings.HasSuffix(test, "regex") {
-			expr, _ = pattern.Regexp(value, 0)
-		}
-		if test[1] == 'i' {
-			expr = "(?i)" + expr
-		}
-		compiled, _ := regexp.Compile("^(?:" + expr + ")$")
-		return compiled
-	})
-	return func(v *visit) shell.Truth {
-		switch {
-		case !mark.Known(value) || compile() == nil:
-			return shell.Maybe
-		case test == "-name" || test == "-iname":
-			return shell.Is(compile().MatchString(path.Base(v.spelled)))
-		}
-		return shell.Is(compile().MatchString(v.spelled))
-	}
-}
-
-// fileTest answers from the disk. A path that is not there stands for some
-// ordinary file.
-func fileTest(test, value string) findTest {
-	return func(v *visit) shell.Truth {
-		info, err := os.Lstat(v.path)
-		if target, broken := os.Stat(v.path); test == "-xtype" && broken == nil {
-			info = target
-		}
-		switch {
-		case test == "-type" || test == "-xtype":
-			kind := "f"
-			if err == nil {
-				kind = cmp.Or(map[fs.FileMode]string{0: "f", fs.ModeDir: "d", fs.ModeSymlink: "l"}[info.Mode().Type()], "s")
-			}
-			return shell.Is(strings.Contains(value, kind))
-		case test == "-empty", test == "-size" && value == "0":
-			return shell.Is(err == nil && !info.IsDir() && info.Size() == 0)
-		case err != nil:
-			return shell.Maybe
-		}
-		limit, err := strconv.ParseInt(strings.Trim(value, "+-bckMG"), 10, 64)
-		if err != nil {
-			return shell.Maybe
-		}
-		unit := cmp.Or(map[byte]int64{'c': 1, 'k': 1 << 10, 'M': 1 << 20, 'G': 1 << 30}[value[len(value)-1]], 512)
-		age := time.Since(info.ModTime())
-		measure := map[string]int64{"-size": (info.Size() + unit - 1) / unit, "-mtime": int64(age.Hours() / 24), "-mmin": int64(age.Minutes())}[test]
-		return shell.Is(cmp.Compare(measure, limit) == map[byte]int{'+': 1, '-': -1}[value[0]])
 	}
 }
 
