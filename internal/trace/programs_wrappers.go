@@ -60,6 +60,7 @@ var runners = []program{
 	{names: "python pypy", does: python},
 	{names: "npm pnpm yarn", flags: nodeFlags, does: packageScript},
 	{names: "run-s run-p npm-run-all", does: eachScript},
+	{names: "turbo lerna", flags: "-F,--filter,--scope= --concurrency= --dry,--dry-run?", does: inEachPackage},
 	{names: "bun", flags: nodeFlags, does: bun},
 	{names: "node nodejs tsx ts-node", does: node},
 	{names: "deno", subcommands: "eval run", does: deno},

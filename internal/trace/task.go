@@ -93,6 +93,18 @@ func eachScript(r *run) {
 	}
 }
 
+// inEachPackage describes the task runners of monorepos, whose operands name scripts.
+func inEachPackage(r *run) {
+	if r.obscured = true; r.has("--dry") {
+		return
+	}
+	for _, dir := range r.packages(r.values("-F")) {
+		for _, name := range r.args.Operands {
+			r.runScript(dir, name, nil)
+		}
+	}
+}
+
 // manifestAbove finds the nearest package.json.
 func (r *run) manifestAbove(dir string) (file string, manifest gjson.Result) {
 	for ; r.local() && len(dir) > 1 && path.IsAbs(dir) && mark.Known(dir); dir = path.Dir(dir) {
