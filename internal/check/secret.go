@@ -106,7 +106,7 @@ func shows(e *effect.Effect, file string) bool {
 		return true
 	}
 	text, _ := host.ReadStart(file, shell.MaxText)
-	return text != "" && slices.ContainsFunc(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), e.Shows)
+	return text != "" && slices.ContainsFunc(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), func(line string) bool { return e.Shows(file, line) })
 }
 
 // nothingToLose reports whether a secret file is absent, empty, a mere link or the agent's own.

@@ -76,8 +76,8 @@ type Effect struct {
 	// Exposed is set on a Read or Search whose content reaches the agent,
 	// another file or another host.
 	Exposed bool
-	// Shows reports whether a Search would print the line.
-	Shows func(line string) bool
+	// Shows reports whether a Search would print a line of a file.
+	Shows func(file, line string) bool
 	// SkipsIgnored is set when the effect leaves out what git ignores.
 	SkipsIgnored bool
 

@@ -35,6 +35,8 @@ type search struct {
 	inverted, wholeWord      bool
 	include, exclude, types  []string
 	skipsHidden, skipIgnored bool
+	// plain is set when each match is printed whole, after its file's name.
+	plain bool
 }
 
 // matcher is compiled only when a check asks, as few ever do. What cannot be
@@ -99,8 +101,13 @@ func (r *run) searchUnder(word string, s search) string {
 		e.Only = func(file string) bool { return s.reaches(root, file) }
 		e.SkipsIgnored = s.skipIgnored && len(s.include) == 0 && e.Glob == ""
 	}
-	e.Recursive, e.Shows = true, s.matcher()
-	return r.tag(tag{read: e})
+	matches := s.matcher()
+	e.Recursive, e.Shows = true, func(_, line string) bool { return matches(line) }
+	found := tag{read: e}
+	if s.plain && host.IsDir(e.Path) && mark.Known(word) {
+		found.spell = spelling(word, e.Path)
+	}
+	return r.tag(found)
 }
 
 func (r *run) searchTool(c call.Call) {
@@ -141,7 +148,7 @@ func grep(r *run) {
 	ripgrep := !strings.HasSuffix(r.name, "grep") || r.name == "ugrep"
 	s := search{patterns: r.values("-e"), literal: r.has("-F") || r.name == "fgrep", anyCase: r.has("-i -S"),
 		basic: !ripgrep && !r.has("-E") && r.name != "egrep", inverted: r.has("-v"), wholeWord: r.has("-w"),
-		include: r.values("--include"), exclude: r.values("--exclude --exclude-dir"), types: r.values("-t")}
+		include: r.values("--include"), exclude: r.values("--exclude --exclude-dir"), types: r.values("-t"), plain: !r.has("-o -h -A -B -C --no-filename") && (!ripgrep || !r.has("-I -p --heading"))}
 	files := r.args.Operands
 	if r.has("-f") {
 		s.patterns = []string{mark.Unknown}
@@ -163,8 +170,10 @@ func grep(r *run) {
 		for _, file := range files {
 			r.searchIn(file, s, recursive)
 		}
+	case len(files) == 0 && !r.has("-A -B -C"):
+		r.result.Output = r.narrow(r.narrowMatches(r.cmd.Stdin, s), s.matcher())
 	case len(files) == 0:
-		r.result.Output = r.narrow(r.cmd.Stdin, s.matcher())
+		r.filter(nil)
 	default:
 		var output []string
 		for _, file := range files {
@@ -192,6 +201,27 @@ func (r *run) narrow(input string, matches func(string) bool) string {
 		return mark.Blur(input)
 	}
 	return output
+}
+
+// narrowMatches is grep as a filter on a search's output, as in `| grep -v .env`.
+// Only straight after the search are the lines sure to be as it printed them.
+func (r *run) narrowMatches(input string, s search) string {
+	matches := s.matcher()
+	for _, n := range r.tagsIn(input) {
+		found := r.tags[n]
+		if found.spell == nil || !slices.Contains(r.trace.Steps[r.step.Index-1].Effects, found.read) {
+			continue
+		}
+		kept := tag{read: new(*found.read)}
+		r.add(kept.read).Shows = func(file, line string) bool {
+			return found.read.Shows(file, line) && matches(found.spell(file)+":"+line)
+		}
+		if s.plain {
+			kept.spell = found.spell
+		}
+		input = strings.ReplaceAll(input, mark.Tag(n), r.tag(kept))
+	}
+	return input
 }
 
 // matchingFiles is the output of a search that prints only names.

@@ -22,6 +22,8 @@ type tag struct {
 	// stale marks a read of a file that the call has rewritten: it can be exposed,
 	// but what is on the disk is not what would run.
 	stale bool
+	// spell is how a search names a file before each line, if it prints whole lines.
+	spell func(path string) string
 	// literal is a program's own script, any of which may be in its output.
 	literal string
 	// undo is the discard that comes of putting git's output back in the work tree.
@@ -84,8 +86,13 @@ func (r *run) list(word string, s selection) string {
 		return word + "\n"
 	}
 	s.named, s.root = r.locate(r.cmd, word, strings.HasSuffix(word, "/"))
-	s.spell = func(path string) string { return strings.TrimSuffix(word, "/") + strings.TrimPrefix(path, s.root) }
+	s.spell = spelling(word, s.root)
 	return r.tag(tag{names: &s}) + "\n"
+}
+
+// spelling prints the paths under root as a program does that was given it as word.
+func spelling(word, root string) func(path string) string {
+	return func(path string) string { return strings.TrimSuffix(word, "/") + strings.TrimPrefix(path, root) }
 }
 
 // Show marks the reads behind text as reaching the agent.
