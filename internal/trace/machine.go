@@ -48,14 +48,13 @@ func (t *tracer) Run(c *shell.Command) shell.Result {
 		}
 	}
 	switch {
+	case c.Builtin && r.name == "eval":
+		r.step.Wrapper = true
+		r.needsShell()
+	case c.Builtin && r.name == "command":
+		r.args = argv.Spec("").Parse(c.Args[1:])
+		which(r)
 	case c.Builtin:
-		if r.name == "eval" {
-			r.step.Wrapper = true
-			r.needsShell()
-		} else if r.name == "command" {
-			r.args = argv.Spec("").Parse(c.Args[1:])
-			which(r)
-		}
 	case !mark.Bounded(r.name) || r.name == mark.Opaque:
 		if r.unseen(c.Args[0], nil); slices.Contains(c.Args, "push") { // it may be git
 			r.add(r.target(effect.Push, ".", true)).Git = &effect.Git{}
