@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"interlock/internal/argv"
 	"interlock/internal/host"
 	"interlock/internal/manifest"
@@ -30,7 +32,8 @@ const (
 	// A name becomes a file's name. A colon marks a plugin's agent.
 	namePattern = `^(\*|[A-Za-z0-9][\w.:-]{0,63})$`
 	// builtIn are Claude Code's own agents, which a generated file would replace.
-	builtIn = "general-purpose Explore Plan"
+	builtIn    = "general-purpose Explore Plan"
+	usualTools = "Bash Read Write Edit MultiEdit NotebookEdit Grep Glob WebFetch WebSearch Agent Skill Monitor"
 )
 
 // Lint checks the manifest against its schema, and then what it refers to. The
@@ -63,11 +66,32 @@ func Lint(root tree.Root) (roles.Manifest, []report.Finding, error) {
 				fault(strconv.Quote(collaborator)+" is not a role here; add it, or correct the name", "collaborators", strconv.Itoa(i))
 			}
 		}
+		for i, tool := range m.Roles[name].Tools {
+			if meant := mistypedTool(tool); meant != "" {
+				fault(strconv.Quote(tool)+" is no tool; did you mean "+meant+"?", "tools", strconv.Itoa(i))
+			}
+		}
+		for i, command := range m.Roles[name].Commands {
+			if strings.HasSuffix(command, "*") {
+				fault("a command is matched by its leading words, with no wildcard; leave out the *", "commands", strconv.Itoa(i))
+			}
+		}
 		if _, err := promptOf(root, m.Roles[name]); err != nil {
 			fault(err.Error(), "prompt_file")
 		}
 	}
 	return m, manifest.Findings("roles.reference", problems...), err
+}
+
+// mistypedTool names the usual tool that a name just misses. Any other name may
+// be a tool that we do not know.
+func mistypedTool(name string) string {
+	for tool := range strings.FieldsSeq(usualTools) {
+		if !argv.OneOf(name, usualTools) && !strings.Contains(name, "*") && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(tool)) <= 1 {
+			return tool
+		}
+	}
+	return ""
 }
 
 // hasRole lets the fallback entry stand only for agents that are defined
