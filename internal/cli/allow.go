@@ -51,6 +51,11 @@ catastrophic rule.`,
 		if len(id) < decide.GrantIDLength {
 			return fmt.Errorf("an id has %d characters; copy it from the message of the block", decide.GrantIDLength)
 		}
+		if len(id) > decide.GrantIDLength {
+			if r := loggedAs(a.places(), id); r.Grant != "" {
+				id = r.Grant
+			}
+		}
 		store := state.Open(a.places().StateDir)
 		blocked, err := store.FindBlocked(id, time.Now())
 		if err != nil {
@@ -58,7 +63,7 @@ catastrophic rule.`,
 		}
 		a.showBlocked(cmd, blocked)
 		if !*yes {
-			if err := confirmGrant(cmd, terms); err != nil {
+			if err := confirm(cmd, "Allow this call "+terms+"?", "nothing was allowed"); err != nil {
 				return err
 			}
 		}
@@ -90,14 +95,15 @@ func (a *app) showBlocked(cmd *cobra.Command, b state.Blocked) {
 	fmt.Fprintln(out)
 }
 
-func confirmGrant(cmd *cobra.Command, terms string) error {
+// confirm asks the user at a terminal. Its error starts with unchanged.
+func confirm(cmd *cobra.Command, question, unchanged string) error {
 	if file, ok := cmd.InOrStdin().(*os.File); !ok || !isTerminal(file) {
-		return errors.New("nothing was allowed: there is no terminal to ask on; add --yes if you mean it")
+		return errors.New(unchanged + ": there is no terminal to ask on; add --yes if you mean it")
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "Allow this call %s? [y/N] ", terms)
+	fmt.Fprint(cmd.ErrOrStderr(), question+" [y/N] ")
 	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
 	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was allowed")
+		return errors.New(unchanged)
 	}
 	return nil
 }

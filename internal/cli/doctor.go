@@ -21,7 +21,7 @@ func newDoctor(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check that each coding agent here is really guarded",
 		Long: "Run the hook that each coding agent has registered, look for what would turn it off,\n" +
-			"and say how to mend each fault. It changes nothing, and exits 1 if you are not guarded.",
+			"and say how to mend each fault. It changes nothing, and exits 1 if it finds one.",
 		Example: "  interlock doctor\n  interlock doctor --json", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			project, err := a.project()
@@ -38,7 +38,7 @@ func newDoctor(a *app) *cobra.Command {
 			} else {
 				a.printDiagnosis(cmd.OutOrStdout(), report)
 			}
-			if err == nil && report.Label != status.Guarded {
+			if err == nil && (report.Label != status.Guarded || report.Degraded) {
 				return exitStatus(1)
 			}
 			return err
@@ -68,9 +68,12 @@ func (a *app) printDiagnosis(out io.Writer, report doctor.Report) {
 			faults++
 		}
 	}
-	if faults > 0 {
+	switch {
+	case report.Label != status.Guarded:
 		fmt.Fprintf(out, "\n%s: %s\n", red.on(out, report.Label), display.Count(faults, "fault"))
-	} else {
+	case report.Degraded:
+		fmt.Fprintf(out, "\n%s (%s): %s\n", yellow.on(out, report.Label), status.Degraded, display.Count(faults, "fault"))
+	default:
 		fmt.Fprintf(out, "\n%s\n", green.on(out, report.Label))
 	}
 }

@@ -37,12 +37,11 @@ from a block's message: it shows that record, then judges its command again.`,
 		Example: `  interlock explain 'cd build && rm -rf *'
   interlock explain --role docs-writer 'echo x > src/main.py'
   interlock explain 7f3a9c`,
-		Args: cobra.MinimumNArgs(1),
+		Args:   cobra.MinimumNArgs(1),
+		PreRun: a.notePins,
 	}
 	role := cmd.Flags().String("role", "", "judge it as a call by the subagent with this `ROLE`")
-	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nPut the command in quotes: interlock explain 'rm -rf build'", err)
-	})
+	cmd.SetFlagErrorFunc(adviseQuotes)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e := explanation{cmd.OutOrStdout(), a.places()}
 		if id := args[0]; len(args) == 1 && len(id) >= decide.GrantIDLength && strings.Trim(id, "0123456789abcdef") == "" {
@@ -64,19 +63,28 @@ from a block's message: it shows that record, then judges its command again.`,
 	return cmd
 }
 
+// adviseQuotes is for a flag that is likely to belong to the command being judged.
+func adviseQuotes(cmd *cobra.Command, err error) error {
+	return withExample(cmd, fmt.Errorf("%w\nPut the command in quotes", err))
+}
+
 type explanation struct {
 	out    io.Writer
 	places host.Places
 }
 
-// logged explains the record with an id, or the last block that named it.
-func (e explanation) logged(ctx context.Context, id string) error {
-	var r audit.Record
-	for record := range audit.Open(e.places.StateDir).Since(time.Time{}).Next() {
+// loggedAs finds the record with an id, or the last block that named it.
+func loggedAs(places host.Places, id string) (r audit.Record) {
+	for record := range audit.Open(places.StateDir).Since(time.Time{}).Next() {
 		if record.ID == id || record.Grant == id && record.Verdict == verdict.Block.String() {
 			r = record
 		}
 	}
+	return r
+}
+
+func (e explanation) logged(ctx context.Context, id string) error {
+	r := loggedAs(e.places, id)
 	if r.ID == "" {
 		return fmt.Errorf("no record in the log has the id %s; interlock log lists them", id)
 	}
@@ -104,9 +112,7 @@ func (e explanation) logged(ctx context.Context, id string) error {
 }
 
 func (e explanation) judge(ctx context.Context, req decide.Request) {
-	ctx, cancel := context.WithTimeout(ctx, hook.Deadline)
-	defer cancel()
-	d := decide.Decide(ctx, req)
+	d := hook.Foresee(ctx, req)
 	if len(d.Trace.Steps) > 0 {
 		fmt.Fprintln(e.out, "What it would do")
 		for _, step := range d.Trace.Steps {

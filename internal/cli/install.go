@@ -10,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"interlock/internal/display"
+	"interlock/internal/doctor"
 	"interlock/internal/harness"
+	"interlock/internal/host"
 	"interlock/internal/install"
 )
 
@@ -87,6 +89,9 @@ func (a *app) installTargets(names []string, inProject bool) ([]install.Target, 
 
 func (a *app) register(out io.Writer, t install.Target) error {
 	places := a.placesFor(t)
+	if t.Project == host.Real(places.Home) {
+		return errors.New("the home folder is no project; run this in one, or leave out --project")
+	}
 	setup, err := install.Here(places)
 	if err != nil {
 		return err
@@ -119,9 +124,14 @@ func (a *app) register(out io.Writer, t install.Target) error {
 		}
 		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("  test: %-9s %s  %s", answer.Command, shade.on(out, answer.Outcome), faint.on(out, answer.Said)), " "))
 	}
-	if registration.Untrusted(places.Home) {
-		fmt.Fprintln(out, " ", yellow.on(out, "Not guarded yet:"), "Codex silently skips hooks that it has not been told to trust.")
-		fmt.Fprintln(out, "  To finish,", install.TrustAdvice+".")
+	if !host.Exists(places.PolicyFile) {
+		fmt.Fprintf(out, "  %s is missing, so pipes and lists are blocked; to write it, run: %s\n",
+			display.Line(places.Tilde(places.PolicyFile)), display.Line(install.InitCommand(places)))
+	}
+	for _, c := range doctor.Look(places, dir, setup.Bin).Unguarded {
+		if c.Subject == t.Harness.Name {
+			fmt.Fprintf(out, "  %s %s.\n  To finish, %s.\n", yellow.on(out, "Not guarded yet:"), display.Line(c.Detail), display.Line(c.Fix))
+		}
 	}
 	return failed
 }

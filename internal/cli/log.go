@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -50,12 +51,14 @@ func newLog(a *app) *cobra.Command {
 	flags.BoolVarP(&v.follow, "follow", "f", false, "go on showing records as they come")
 	flags.BoolVar(&v.asJSON, "json", false, "print JSON, one object a line")
 	flags.BoolVar(&v.summary, "summary", false, "count the decisions by rule")
-	cmd.MarkFlagsMutuallyExclusive("follow", "summary")
 	_ = cmd.RegisterFlagCompletionFunc("verdict", cobra.FixedCompletions(logVerdicts, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
 func (v logView) run(cmd *cobra.Command, log audit.Log) error {
+	if v.follow && v.summary {
+		return errors.New("give --follow or --summary, not both")
+	}
 	for _, name := range v.verdicts {
 		if !slices.Contains(logVerdicts, strings.ToLower(name)) {
 			return fmt.Errorf("--verdict takes %s", strings.Join(logVerdicts, ", "))

@@ -113,7 +113,7 @@ func listRules(loaded policy.Loaded) []listedRule {
 func droppedNote(loaded policy.Loaded, id string) string {
 	for _, w := range loaded.Weakenings {
 		if w.Key == "rule "+id && !w.Applied {
-			return "Dropped where it " + w.Change + "."
+			return "It " + w.Change + ", and there it is dropped."
 		}
 	}
 	return ""

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,6 +43,7 @@ func newPolicyCheck(a *app) *cobra.Command {
   interlock policy check domain pastebin.com --json`,
 		Args:      cobra.ExactArgs(2),
 		ValidArgs: []string{policy.Shell, policy.Tool, policy.Domain},
+		PreRun:    a.notePins,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h, err := harness.Named(harness.ClaudeCode)
 			if err != nil {
@@ -53,10 +53,8 @@ func newPolicyCheck(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, cancel := context.WithTimeout(cmd.Context(), hook.Deadline)
-			defer cancel()
 			request := hook.Request(a.places(), h, c)
-			result := checkResultOf(decide.Decide(ctx, request))
+			result := checkResultOf(hook.Foresee(cmd.Context(), request))
 			if broken := cmp.Or(request.Policy.Err, request.Policy.ProjectErr); broken != nil {
 				result.Warnings = append(result.Warnings, "A policy did not load: "+broken.Error())
 			}
@@ -71,6 +69,7 @@ func newPolicyCheck(a *app) *cobra.Command {
 			return err
 		},
 	}
+	cmd.SetFlagErrorFunc(adviseQuotes)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -23,7 +23,8 @@ func newPolicyAdd(a *app) *cobra.Command {
 		Short: "Add a custom rule to rules.toml, and print its id",
 		Example: `  interlock policy add '^git commit' --kind shell --effect ask --reason 'I approve each commit'
   interlock policy add '(^|\.)pastebin\.com$' --kind domain --effect deny --reason 'No uploads' --project`,
-		Args: cobra.ExactArgs(1),
+		Args:   cobra.ExactArgs(1),
+		PreRun: a.notePins,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			project, err := a.project()
 			if err != nil {

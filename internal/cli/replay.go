@@ -57,6 +57,9 @@ you name. It runs nothing and records nothing.`,
 		for _, problem := range report.Problems {
 			fmt.Fprintln(cmd.ErrOrStderr(), "interlock: skipped:", display.Line(problem))
 		}
+		if report.Calls == 0 {
+			return fmt.Errorf("found no tool call in %s; only Claude Code's and Codex's transcripts can be read", display.Count(len(files), "file"))
+		}
 		if *asJSON {
 			return printJSONLine(cmd.OutOrStdout(), struct {
 				*replay.Report

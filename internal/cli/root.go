@@ -33,10 +33,9 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Run runs the command line and returns its exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := newRoot(stdout)
 	root.SetArgs(args)
 	root.SetIn(stdin)
-	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
@@ -46,7 +45,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return 1
 }
 
-func newRoot() *cobra.Command {
+func newRoot(stdout io.Writer) *cobra.Command {
 	a := &app{}
 	root := &cobra.Command{
 		Use:   "interlock",
@@ -63,27 +62,13 @@ func newRoot() *cobra.Command {
 	for _, build := range commands {
 		root.AddCommand(build(a))
 	}
+	root.SetOut(stdout) // before the completion commands take hold of it
+	root.InitDefaultCompletionCmd()
+	explainMisuse(root)
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.RunE = helpOn
 	return root
-}
-
-// group is a command that only holds others. Cobra alone would answer a
-// mistyped subcommand with help and success.
-func group(name, short string, members ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{
-		Use: name, Short: short, SuggestionsMinimumDistance: 2,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			problem := fmt.Sprintf("unknown command %q for %q", args[0], cmd.CommandPath())
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				problem += "\n\nDid you mean this?\n\t" + near[0]
-			}
-			return errors.New(problem)
-		},
-	}
-	parent.AddCommand(members...)
-	return parent
 }
 
 func (a *app) places() host.Places { return host.Find(a.policyFile, a.stateDir) }

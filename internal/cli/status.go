@@ -70,7 +70,12 @@ With --line it takes the session from the JSON that a harness puts on stdin.`,
 			return printJSON(out, statusAsJSON(facts, a.statusNotes(facts)))
 		case *asLine:
 			s, _ := status.Current(facts)
-			fmt.Fprintln(out, "interlock:", statusHeadline(out, s))
+			var unguarded []string
+			// A session with a record shows that its own harness runs the hooks.
+			if given.Session == "" || facts.Session.Saved.IsZero() {
+				unguarded = a.statusNotes(facts)
+			}
+			fmt.Fprintln(out, "interlock:", statusHeadline(out, s, unguarded))
 		default:
 			printStatus(out, facts, a.statusNotes(facts))
 		}
@@ -140,7 +145,7 @@ func statusReason(s status.Status) string {
 }
 
 // statusHeadline is the label, with whatever keeps it from being plainly active.
-func statusHeadline(out io.Writer, s status.Status) string {
+func statusHeadline(out io.Writer, s status.Status, unguarded []string) string {
 	var notes []string
 	if s.Paused() {
 		notes = append(notes, "paused")
@@ -151,11 +156,14 @@ func statusHeadline(out io.Writer, s status.Status) string {
 	if s.Fault != "" && s.State != status.Degraded {
 		notes = append(notes, string(status.Degraded))
 	}
+	if len(unguarded) > 0 {
+		notes = append(notes, "but hooks may not run: see interlock doctor")
+	}
 	if len(notes) == 0 {
 		return green.on(out, s.Label())
 	}
 	shade := red
-	if s.Label() == status.Guarded {
+	if s.Label() == status.Guarded && len(unguarded) == 0 {
 		shade = yellow
 	}
 	return shade.on(out, s.Label()) + " (" + strings.Join(notes, ", ") + ")"
@@ -163,7 +171,7 @@ func statusHeadline(out io.Writer, s status.Status) string {
 
 func printStatus(out io.Writer, facts status.Facts, notes []string) {
 	s, since := status.Current(facts)
-	fmt.Fprintln(out, statusHeadline(out, s))
+	fmt.Fprintln(out, statusHeadline(out, s, nil))
 	printField(out, "State", string(s.State)+", since "+clockTime(since))
 	printField(out, "Reason", statusReason(s))
 	if s.Fault != statusReason(s) {
@@ -183,8 +191,8 @@ func printStatus(out io.Writer, facts status.Facts, notes []string) {
 // statusNotes say what the label cannot, as it goes by the state alone.
 func (a *app) statusNotes(facts status.Facts) []string {
 	notes := []string{}
-	for _, why := range doctor.Look(facts.Places, facts.Session.Project, a.binDir()).Unguarded {
-		notes = append(notes, why+"; run: interlock doctor")
+	for _, c := range doctor.Look(facts.Places, facts.Session.Project, a.binDir()).Unguarded {
+		notes = append(notes, strings.TrimPrefix(c.Subject+": ", ": ")+c.Detail+"; run: interlock doctor")
 	}
 	return notes
 }

@@ -84,7 +84,7 @@ func newResume(a *app) *cobra.Command {
 			facts, err := a.flipSwitches(cmd, audit.Resume, "", func(s *state.Switches) { *s = state.Switches{} })
 			if err == nil {
 				s, _ := status.Current(facts)
-				fmt.Fprintln(out, "Resumed:", statusHeadline(out, s))
+				fmt.Fprintln(out, "Resumed:", statusHeadline(out, s, a.statusNotes(facts)))
 			}
 			return err
 		},
@@ -135,7 +135,7 @@ func spanUpTo(text string, longest time.Duration) (time.Duration, error) {
 	if err != nil {
 		return 0, fmt.Errorf("--for takes %w", err)
 	} else if span > longest {
-		return 0, fmt.Errorf("--for takes at most %.0fh; for a lasting change, edit the policy", longest.Hours())
+		return 0, fmt.Errorf("--for takes at most %.0fd; for a lasting change, edit the policy", longest.Hours()/24)
 	}
 	return span, nil
 }

@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"interlock/internal/argv"
 	"interlock/internal/display"
 	"interlock/internal/pushgate"
 	"interlock/internal/state"
@@ -51,7 +46,7 @@ func newTrust(a *app) *cobra.Command {
 			return nil
 		}
 		if !*yes {
-			if err := confirmTrust(cmd); err != nil {
+			if err := confirm(cmd, "Trust them?", "not trusted"); err != nil {
 				return err
 			}
 		}
@@ -62,16 +57,4 @@ func newTrust(a *app) *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-func confirmTrust(cmd *cobra.Command) error {
-	if in, ok := cmd.InOrStdin().(*os.File); !ok || !isTerminal(in) {
-		return errors.New("not trusted: there is no terminal to confirm on; run it in one, or pass --yes")
-	}
-	fmt.Fprint(cmd.OutOrStdout(), "Trust them? [y/N] ")
-	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-	if !argv.OneOf(strings.ToLower(strings.TrimSpace(answer)), "y yes") {
-		return errors.New("not trusted")
-	}
-	return nil
 }

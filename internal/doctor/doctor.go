@@ -6,7 +6,9 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -15,6 +17,9 @@ import (
 	"interlock/internal/host"
 	"interlock/internal/install"
 	"interlock/internal/policy"
+	"interlock/internal/pushgate"
+	"interlock/internal/roles"
+	"interlock/internal/state"
 	"interlock/internal/status"
 )
 
@@ -41,11 +46,16 @@ type Check struct {
 
 // Report is all that was found.
 type Report struct {
-	// Label is status.Guarded only if no check found a fault.
+	// Label is status.Guarded only if every fault leaves the rules in force. With
+	// such a fault, Degraded is set.
 	Label    string           `json:"label"`
+	Degraded bool             `json:"degraded"`
 	Checks   []Check          `json:"checks"`
 	Settings []policy.Setting `json:"settings"`
 }
+
+// degrading are the faults that take a part away, and leave the user guarded.
+var degrading = []string{"unwritable", "broken-project-policy", "broken-roles"}
 
 type exam struct {
 	Report
@@ -73,8 +83,12 @@ func Run(places host.Places, project, bin string) Report {
 		e.guard(pinned)
 	}
 	e.Label = status.Guarded
-	if slices.ContainsFunc(e.Checks, func(c Check) bool { return c.Level == Fault }) {
-		e.Label = status.NotGuarded
+	for _, c := range e.Checks {
+		if slices.Contains(degrading, c.ID) {
+			e.Degraded = true
+		} else if c.Level == Fault {
+			e.Label = status.NotGuarded
+		}
 	}
 	return e.Report
 }
@@ -90,7 +104,7 @@ func (e *exam) pin(r install.Registration) {
 	pinned, differs := e.pins(r)
 	if differs {
 		e.add(Note, r.Harness.Name, "other-places",
-			fmt.Sprintf("its hook uses the policy %s and the state in %s, unlike this command, so pause and allow do not reach it",
+			fmt.Sprintf("its hook uses the policy %s and the state in %s, unlike this command, which may therefore not reach it",
 				e.places.Tilde(pinned.PolicyFile), e.places.Tilde(pinned.StateDir)),
 			"give interlock the same --policy and --state, or run: "+r.Command()+" "+install.Flags(e.places))
 	}
@@ -103,6 +117,12 @@ func (e *exam) pin(r install.Registration) {
 func (e *exam) guard(places host.Places) {
 	facts := hook.Gather(places, "", e.project)
 	e.policy(places, facts.Policy)
+	if _, err := roles.Load(e.project); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		e.add(Fault, "policy", "broken-roles", err.Error()+"; no subagent can change anything", "correct the file; interlock roles lint checks it")
+	}
+	if (pushgate.Request{Policy: facts.Policy.Policy, Project: e.project, Store: state.Open(places.StateDir)}).AwaitsTrust() {
+		e.add(Note, "policy", "untrusted-checks", "every push is blocked until you have seen this project's push checks", "interlock trust")
+	}
 	if facts.Fault != nil {
 		e.add(Fault, "state", "unwritable", facts.Fault.Error(),
 			"make "+places.Tilde(places.StateDir)+" and what it holds yours and writable, or move it away; check that the disk has room")
@@ -133,7 +153,7 @@ func (e *exam) policy(places host.Places, loaded policy.Loaded) {
 	case loaded.Err != nil:
 		e.add(Fault, "policy", "broken-policy", loaded.Err.Error(), mend)
 	case !host.Exists(places.PolicyFile):
-		e.add(Note, "policy", "no-policy", places.Tilde(places.PolicyFile)+" is missing, so the defaults hold", "interlock init")
+		e.add(Note, "policy", "no-policy", places.Tilde(places.PolicyFile)+" is missing, so the defaults hold", install.InitCommand(places))
 	default:
 		e.add(OK, "policy", "loaded", places.Tilde(places.PolicyFile)+" loads", "")
 	}

@@ -142,11 +142,13 @@ func TestFindings(t *testing.T) {
 		{fault, "not-registered", "claude-code", func(p patient) { p.Env = append(p.Env, "CLAUDE_CONFIG_DIR="+p.Path("~/Documents")) }},
 		{fault, "broken-policy", "policy", func(p patient) { p.Policy("shel_enabled = true\n") }},
 		{fault, "broken-project-policy", "policy", writes(".interlock/policy.toml", "= =")},
+		{fault, "broken-roles", "policy", writes(".interlock/roles.json", `{"version": 1, "roles": {"a": {"write_path": []}}}`)},
 		{fault, "unwritable", "state", writes("~/.local/state/interlock/log", "a file where a folder belongs")},
 		{fault, "paused", "state", func(p patient) { p.must("pause", "--for", "10m") }},
 		{fault, "stopping", "state", func(p patient) { p.must("stop") }},
 		{fault, "unbound", "state", func(p patient) { p.Policy("") }},
 		{note, "no-policy", "policy", func(p patient) { p.check(os.Remove(p.Path("~/.config/interlock/policy.toml"))) }},
+		{note, "untrusted-checks", "policy", writes(".interlock/policy.toml", "push_gate.checks.test = [\"true\"]\n")},
 		{note, "outdated", "claude-code", edits(`"ConfigChange"`, `"Notification"`)},
 		{note, "other-places", "claude-code", func(p patient) { p.must("install", "claude-code", "--state", p.Path("~/elsewhere")) }},
 		{note, "connecting", "state", writes(".interlock/policy.toml", "bootstrap.steps = [{ read = \"README.md\" }]\n")},
@@ -162,10 +164,11 @@ func TestFindings(t *testing.T) {
 			if i < 0 || report.Checks[i].Level != c.level {
 				t.Fatalf("not found in %+v", report.Checks)
 			}
-			if c.level == fault && (code != 1 || report.Label != "NOT GUARDED" || report.Checks[i].Fix == "") {
+			degraded := strings.Contains("unwritable broken-project-policy broken-roles", c.id)
+			if c.level == fault && (code != 1 || (report.Label == "GUARDED") != degraded || report.Degraded != degraded || report.Checks[i].Fix == "") {
 				t.Errorf("exit %d, %s, %+v", code, report.Label, report.Checks[i])
 			}
-			if args, ok := strings.CutPrefix(report.Checks[i].Fix, "interlock "); ok && c.subject != "codex" {
+			if args, ok := strings.CutPrefix(report.Checks[i].Fix, "interlock "); ok && c.subject != "codex" && args != "trust" {
 				p.must(strings.Fields(args)...)
 				if after, code := p.examine(); code != 0 {
 					t.Errorf("the fix did not help: %+v", after.Checks)

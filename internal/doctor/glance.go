@@ -9,10 +9,10 @@ import (
 	"interlock/internal/install"
 )
 
-// Glance is what the harnesses' settings show by themselves, in sentences.
+// Glance is what the harnesses' settings show by themselves.
 type Glance struct {
 	// Unguarded says why hooks may not run at all.
-	Unguarded []string
+	Unguarded []Check
 	// Elsewhere names the hooks that use another policy or state folder.
 	Elsewhere []string
 }
@@ -29,6 +29,7 @@ func Look(places host.Places, project, bin string) (g Glance) {
 				continue
 			}
 			registered, managed = true, managed || i > 0 && t.Project == ""
+			e.runs(r)
 			if pinned, differs := e.pins(r); differs && r.Ours(bin) {
 				g.Elsewhere = append(g.Elsewhere, fmt.Sprintf("the hook of %s uses another policy or state folder than this command; to reach it, add: %s",
 					h.Title, install.Flags(pinned)))
@@ -40,12 +41,9 @@ func Look(places host.Places, project, bin string) (g Glance) {
 		}
 	}
 	if !anywhere {
-		g.Unguarded = []string{"no hook is registered with any harness here, so nothing is checked"}
+		e.add(Fault, "", "no-harness", "no hook is registered with any harness here, so nothing is checked", "interlock install")
 	}
-	for _, c := range e.Checks {
-		g.Unguarded = append(g.Unguarded, c.Subject+": "+c.Detail)
-	}
-	g.Elsewhere = slices.Compact(g.Elsewhere)
+	g.Unguarded, g.Elsewhere = e.Checks, slices.Compact(g.Elsewhere)
 	return g
 }
 

@@ -53,8 +53,7 @@ func (e *exam) harness(h harness.Harness) {
 		case r.Line == "":
 		case len(missing(r)) > 0:
 			registered = true
-			e.add(Fault, h.Name, "stale-path", e.places.Tilde(t.File)+" runs what is missing or cannot be run: "+strings.Join(missing(r), ", "),
-				"run install.sh again, or: "+r.Command())
+			e.runs(r)
 		case r.Project != "" && !r.Starts(e.bin):
 			// A repository's settings are a stranger's code.
 			e.add(Note, h.Name, "not-run", e.places.Tilde(t.File)+" registers something other than this interlock; it belongs to the project, so it was not run", "")
@@ -79,11 +78,19 @@ func (e *exam) registration(r install.Registration) {
 	} else if !r.Current {
 		e.add(Note, name, "outdated", "the hooks in "+file+" are not those that this version registers", r.Command())
 	}
-	if r.Untrusted(e.places.Home) {
-		e.add(Fault, name, "untrusted", "Codex has not been told to trust the hooks in "+file+", and silently skips them", install.TrustAdvice)
-	}
+	e.runs(r)
 	e.pin(r)
 	e.probe(r)
+}
+
+// runs finds what would keep a harness from starting a registered hook.
+func (e *exam) runs(r install.Registration) {
+	name, file := r.Harness.Name, e.places.Tilde(r.File)
+	if gone := missing(r); len(gone) > 0 {
+		e.add(Fault, name, "stale-path", file+" runs what is missing or cannot be run: "+strings.Join(gone, ", "), "run install.sh again, or: "+r.Command())
+	} else if r.Untrusted(e.places.Home) {
+		e.add(Fault, name, "untrusted", "Codex has not been told to trust the hooks in "+file+", and silently skips them", install.TrustAdvice)
+	}
 }
 
 func missing(r install.Registration) []string {

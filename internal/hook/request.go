@@ -2,6 +2,7 @@ package hook
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"interlock/internal/audit"
@@ -10,6 +11,7 @@ import (
 	"interlock/internal/harness"
 	"interlock/internal/host"
 	"interlock/internal/policy"
+	"interlock/internal/pushgate"
 	"interlock/internal/state"
 	"interlock/internal/status"
 )
@@ -46,6 +48,15 @@ func RequestFrom(f status.Facts, h harness.Harness, c call.Call) decide.Request 
 		Paused: s.Paused(), OwnFolders: h.OwnFolders(f.Places.Home), Now: f.Now,
 		Granted: func(fingerprint string) bool { return state.Open(f.Places.StateDir).Granted(fingerprint, f.Now) },
 	}
+}
+
+// Foresee is the hook's decision, as far as it can be had with nothing run or recorded.
+func Foresee(ctx context.Context, req decide.Request) decide.Decision {
+	ctx, cancel := context.WithTimeout(ctx, Deadline)
+	defer cancel()
+	r := ruling{Decision: decide.Decide(ctx, req)}
+	r.add(pushgate.Foresee(pushgate.Request{Policy: req.Policy.Policy, Project: req.Project, Pushes: r.Pushes, Store: state.Open(req.Places.StateDir)})...)
+	return r.Decision
 }
 
 // startDir is where the event's session starts, if it has no record yet.

@@ -74,7 +74,7 @@ func Add(t Target, s Setup) (bool, error) {
 	}
 	after, err := t.with(before, s, r.Emptied)
 	if err != nil {
-		return false, fmt.Errorf("%s: %w; nothing was changed", t.File, err)
+		return false, fmt.Errorf("%s: %w; the file is left as it was", t.File, err)
 	}
 	if err := t.keepOutOfGit(r); err != nil {
 		return false, err
@@ -98,7 +98,7 @@ func Remove(t Target, stateDir string) (bool, error) {
 	}
 	after, err := t.without(before, r.Emptied)
 	if err != nil {
-		return false, fmt.Errorf("%s: %w; nothing was changed", t.File, err)
+		return false, fmt.Errorf("%s: %w; the file is left as it was", t.File, err)
 	}
 	switch ours := len(r.Made) > 0 || t.ownsFile(); {
 	case after == before:

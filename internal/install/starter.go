@@ -9,6 +9,11 @@ import (
 //go:embed starter.toml
 var starterPolicy string
 
+// InitCommand is the command that writes the starter policy in its place.
+func InitCommand(places host.Places) string {
+	return shellLine([]string{"interlock", "init", "--policy", places.PolicyFile})
+}
+
 // Starter writes the starter policy, unless anything lies at file already, and
 // reports whether it did.
 func Starter(file string) (bool, error) {

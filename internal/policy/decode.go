@@ -246,7 +246,7 @@ func patternFault(pattern string) string {
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
 		why = " (" + strings.NewReplacer("%v", "…", "%c", "…").Replace(string(bad.Code)) + ")"
 	}
-	return "is not a valid pattern" + why + "; fix it or remove the entry"
+	return "is not a valid pattern" + why
 }
 
 func unknownKey(place string, table map[string]any, known []string) *fault {

@@ -43,6 +43,9 @@ func (f RuleFile) Add(r Rule) (Rule, error) {
 	if problem := d.table("", given, reflect.ValueOf(&r).Elem()); problem != nil {
 		return r, errors.New("the " + problem.place + " " + problem.cause)
 	}
+	if r.Kind == Domain && strings.Contains(r.Pattern, "://") {
+		return r, errors.New(`a domain pattern sees only the host, and never a URL; write it as (^|\.)example\.com$`)
+	}
 	r.settle(f.Path, f.origin)
 	return r, f.edit(func(rules []Rule) []Rule { return appendNew(rules, r) })
 }

@@ -44,15 +44,26 @@ func Digest(checks []policy.Check) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// Run gates a call's pushes, within the policy's timeout.
-func Run(ctx context.Context, r Request) (findings []verdict.Finding) {
-	if len(r.Policy.PushGate.Checks) == 0 || len(r.Pushes) == 0 {
+// AwaitsTrust reports whether the project has checks that the user has not pinned.
+func (r Request) AwaitsTrust() bool {
+	own := ProjectChecks(r.Policy)
+	return len(own) > 0 && !r.Store.Trusted(r.Project, Digest(own))
+}
+
+// Foresee is the part of the gate's answer that needs no check to be run.
+func Foresee(r Request) []verdict.Finding {
+	if len(r.Pushes) == 0 || !r.AwaitsTrust() {
 		return nil
 	}
-	if own := ProjectChecks(r.Policy); len(own) > 0 && !r.Store.Trusted(r.Project, Digest(own)) {
-		return []verdict.Finding{r.finding(r.Pushes[0], objection{verdict.Block,
-			"This project's push checks are new or have changed, and do not run until the user has seen them.",
-			"Ask the user to run `interlock trust` in the project, then push again."})}
+	return []verdict.Finding{r.finding(r.Pushes[0], objection{verdict.Block,
+		"This project's push checks are new or have changed, and do not run until the user has seen them.",
+		"Ask the user to run `interlock trust` in the project, then push again."})}
+}
+
+// Run gates a call's pushes, within the policy's timeout.
+func Run(ctx context.Context, r Request) (findings []verdict.Finding) {
+	if findings = Foresee(r); findings != nil || len(r.Policy.PushGate.Checks) == 0 {
+		return findings
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.Policy.PushGate.Timeout)
 	defer cancel()

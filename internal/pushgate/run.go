@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +29,9 @@ const (
 func runCheck(ctx context.Context, check policy.Check, dir string, timeout time.Duration) string {
 	var output tail
 	cmd := exec.CommandContext(ctx, check.Argv[0], check.Argv[1:]...)
+	if self, _ := os.Executable(); cmd.Err != nil && check.Argv[0] == "interlock" { // its folder need not be on the PATH
+		cmd.Path, cmd.Err = filepath.Join(filepath.Dir(self), "interlock"), nil
+	}
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &output, &output, outputGrace
 	// A new session is a new group, and has no terminal to draw on or to wait for.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -44,7 +49,7 @@ func runCheck(ctx context.Context, check policy.Check, dir string, timeout time.
 	case ctx.Err() != nil:
 		outcome = "was interrupted"
 	case cmd.Process == nil:
-		outcome = "could not start: " + err.Error()
+		outcome = "could not start (no shell is used, so the first item must name a program and no more): " + err.Error()
 	default:
 		outcome = "failed: " + err.Error()
 	}

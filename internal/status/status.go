@@ -105,7 +105,10 @@ func (s Status) describe() (code, remedy string) {
 func (s Status) Finding(subject string, failClosed bool) verdict.Finding {
 	f := verdict.Finding{
 		Action: verdict.Warn, Rule: s.Code(), Subject: subject, Instead: s.Remedy(), Cause: s.Reason,
-		Reason: "The state is " + string(s.State) + ": " + strings.TrimSuffix(s.Reason, ".") + ".",
+		Reason: "The state is " + string(s.State) + ": " + s.Reason,
+	}
+	if strings.TrimRight(f.Reason, ".?") == f.Reason {
+		f.Reason += "."
 	}
 	if failClosed {
 		f.Action = verdict.Block

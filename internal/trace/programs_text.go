@@ -46,6 +46,7 @@ var textPrograms = []program{
 	{names: "kubectl oc", subcommands: "get describe logs top version explain", flags: kubectlFlags, readOnly: true},
 	{names: "systemctl", subcommands: "status show is-active is-enabled list-units cat", readOnly: true},
 	{names: "gh glab", subcommands: "*+view *+list *+diff *+checks *+status search", flags: "-R,--repo=", readOnly: true, unless: "-X --method"},
-	{names: "interlock", subcommands: "status explain log replay lint help policy+list policy+check policy+show policy+schema roles+lint",
+	{names: "interlock", subcommands: "status doctor explain log replay lint help policy+list policy+check policy+show policy+schema " +
+		"roles+lint contracts+lint contracts+check docs+verify gates+audit",
 		flags: "--policy= --state=", readOnly: true},
 }
