@@ -13,8 +13,9 @@ import (
 // layers lists the packages on the hooks' path. Each may import only from rows above its own.
 var layers = []string{
 	"rules argv call display mark host jsonline",
-	"effect verdict patch secretfile makefile sqlscan credential inline",
+	"effect verdict patch secretfile sqlscan credential inline",
 	"shell gitfacts rule harness state gitline",
+	"makefile",
 	"policy loss trace audit",
 	"check roles workflow beads pushgate",
 	"status",

@@ -8,13 +8,26 @@ import (
 
 	"interlock/internal/argv"
 	"interlock/internal/mark"
+	"interlock/internal/shell"
 )
 
 // Line is one line of a recipe, ready for a shell.
 type Line struct {
 	Text string
-	// Conditional is set inside ifeq and its kin, which are not evaluated.
+	// Conditional is set under an ifeq, or one of its kin, whose answer is not known.
 	Conditional bool
+}
+
+// Run is what make is given.
+type Run struct {
+	// Goals is empty for the default one.
+	Goals []string
+	// Overrides are the variables on make's command line.
+	Overrides map[string]string
+	// Getenv gives "" for what is not set. Read gives an included file, or "".
+	Getenv, Read func(name string) string
+	// IsFile reports whether a target is sure to be there.
+	IsFile func(name string) bool
 }
 
 type rule struct {
@@ -23,19 +36,22 @@ type rule struct {
 }
 
 type makefile struct {
-	variables, overrides map[string]string
-	rules                map[string]*rule
-	firstGoal            string
+	Run
+	variables  map[string]string
+	rules      map[string]*rule
+	firstGoal  string
+	conditions []condition
+	included   int
 	// budget bounds expansion, since variables can refer to themselves.
 	budget int
 }
 
-// Recipes lists the lines that making goals would run, in order. With no goals
-// it takes the default one. Overrides are the variables on make's command line.
-func Recipes(text string, goals []string, overrides map[string]string) []Line {
-	m := makefile{rules: map[string]*rule{}, overrides: overrides, budget: 4 << 20,
+// Recipes lists the lines that make would run, in order.
+func Recipes(text string, run Run) []Line {
+	m := makefile{Run: run, rules: map[string]*rule{}, budget: 4 << 20,
 		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "c++", "AR": "ar", "SHELL": "sh"}}
-	m.read(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text))
+	m.read(text)
+	goals := run.Goals
 	if len(goals) == 0 {
 		goals = []string{m.firstGoal}
 		if goal, set := m.variables[".DEFAULT_GOAL"]; set {
@@ -60,7 +76,7 @@ const maxDepth = 50
 
 func (m *makefile) build(lines []Line, goal string, depth int) []Line {
 	r := m.rules[goal]
-	if r == nil || depth > maxDepth {
+	if r == nil || depth > maxDepth || len(r.prerequisites) == 0 && !m.phony(goal) && m.IsFile(goal) {
 		return lines
 	}
 	delete(m.rules, goal) // each is made once
@@ -75,14 +91,21 @@ func (m *makefile) build(lines []Line, goal string, depth int) []Line {
 	return lines
 }
 
+func (m *makefile) phony(target string) bool {
+	return m.rules[".PHONY"] != nil && slices.Contains(m.rules[".PHONY"].prerequisites, target)
+}
+
 func (m *makefile) read(text string) {
 	var current []*rule
-	conditions, defining := 0, false
-	for line := range strings.Lines(text) {
+	defining := false
+	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(text)) {
 		line = strings.TrimRight(line, "\r\n")
+		reached := m.reached()
 		if !defining && strings.HasPrefix(line, "\t") && current != nil {
 			for _, r := range current {
-				r.recipe = append(r.recipe, Line{line, conditions > 0})
+				if reached != shell.No {
+					r.recipe = append(r.recipe, Line{line, reached == shell.Maybe})
+				}
 			}
 			continue
 		}
@@ -94,15 +117,20 @@ func (m *makefile) read(text string) {
 			if defining = keyword != "endef"; keyword == "define" {
 				m.variables[strings.Trim(rest, " :=")] = mark.Unknown
 			}
-		case argv.OneOf(keyword, "ifeq ifneq ifdef ifndef"):
-			conditions++
-		case keyword == "endif":
-			conditions--
+		case argv.OneOf(keyword, "ifeq ifneq ifdef ifndef else endif"):
+			m.branch(keyword, strings.TrimSpace(rest))
+		case reached == shell.No:
+		case argv.OneOf(keyword, "include -include sinclude"):
+			for _, name := range strings.Fields(m.expand(rest, 0)) {
+				if m.included++; m.included <= maxDepth {
+					m.read(m.Read(name))
+				}
+			}
 		case equals > 0 && (colon < 0 || colon >= equals-2):
 			m.assign(line[:equals], strings.TrimSpace(line[equals+1:]))
 			current = nil
 		case colon > 0:
-			current = m.addRule(line[:colon], strings.TrimLeft(line[colon:], ":"), conditions > 0)
+			current = m.addRule(line[:colon], strings.TrimLeft(line[colon:], ":"), reached == shell.Maybe)
 		}
 	}
 }
@@ -122,7 +150,9 @@ func (m *makefile) assign(left, value string) {
 	case '!':
 		value = mark.Unknown
 	case '?':
-		if set {
+		if given := m.Getenv(name); given != "" && !set {
+			value = given
+		} else if set {
 			return
 		}
 	}
@@ -187,7 +217,7 @@ func closing(text string) int {
 }
 
 func (m *makefile) value(name string, depth int) string {
-	value, set := m.overrides[name]
+	value, set := m.Overrides[name]
 	if !set {
 		value, set = m.variables[name]
 	}
@@ -206,7 +236,7 @@ func (m *makefile) value(name string, depth int) string {
 		}
 		return mark.Unknown
 	case name == "shell pwd":
-		return m.overrides["CURDIR"]
+		return m.Overrides["CURDIR"]
 	case strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_") == "":
 		return "${" + name + "}" // make takes it from the environment
 	}

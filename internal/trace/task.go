@@ -196,18 +196,32 @@ func runMake(r *run) {
 		return
 	}
 	text, file, _ := r.code(name)
-	var goals []string
-	overrides := map[string]string{"CURDIR": r.cmd.Dir}
+	given := makefile.Run{
+		Overrides: map[string]string{"CURDIR": r.cmd.Dir},
+		Getenv: func(name string) string {
+			return strings.TrimPrefix(cmp.Or(r.env(name), r.Getenv(r.cmd.Origin, name)), mark.Unset)
+		},
+		Read:   r.included,
+		IsFile: func(name string) bool { return !r.has("-B") && r.Test(r.cmd, "-f", name) == shell.Yes },
+	}
 	for _, operand := range r.args.Operands {
 		if variable, value, assigns := strings.Cut(operand, "="); assigns {
-			overrides[variable] = value
+			given.Overrides[variable] = value
 		} else if _, err := strconv.Atoi(operand); err != nil { // a number is -j's
-			goals = append(goals, operand)
+			given.Goals = append(given.Goals, operand)
 		}
 	}
-	for _, line := range makefile.Recipes(text, goals, overrides) {
+	for _, line := range makefile.Recipes(text, given) {
 		inner := r.cmd.With(r.cmd.Args...)
 		inner.Script, inner.Conditional = cmp.Or(file, r.cmd.Script), line.Conditional
 		r.Show(inner.Spawn(shell.Script{Text: line.Text, Args: []string{"sh"}}).Output)
 	}
+}
+
+// included is the text of a file that a Makefile includes, if its name is known.
+func (r *run) included(name string) (text string) {
+	if mark.Known(name) {
+		text, _, _ = r.code(name)
+	}
+	return text
 }
