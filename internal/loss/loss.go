@@ -104,7 +104,7 @@ func (j *Judge) Discarding(e *effect.Effect, saved Saved) ([]string, error) {
 			target := path.Join(dir, spec)
 			return e.Git.Work&effect.Tracked == 0 && target != dir && host.Within(file, target) && j.Scratch(target)
 		})
-		return !named && !host.MatchesAny(e.Git.Excludes, strings.TrimPrefix(file, s.root+"/"))
+		return !named && (e.Only == nil || e.Only(file)) && !host.MatchesAny(e.Git.Excludes, strings.TrimPrefix(file, s.root+"/"))
 	}
 	s.repository(repo, e.Git.Pathspecs, "/")
 	return s.result()

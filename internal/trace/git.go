@@ -49,7 +49,7 @@ type gitRun struct {
 }
 
 func gitCommands() []gitCommand {
-	const showFlags = "-p,-u,--patch -n= -L= -S= -G= -e= --output= --stat? --format? --pretty? --grep= --author="
+	const showFlags = "-p,-u,--patch -n= -L= -S= -G= -e= --output= --stat? --format? --pretty? --grep= --author= --diff-filter="
 	return []gitCommand{
 		{names: "diff log show whatchanged blame annotate cat-file", flags: showFlags, does: (*gitRun).show},
 		{names: "grep", flags: grepFlags + " --no-index -O?", does: (*gitRun).grep},
@@ -201,7 +201,11 @@ func (g *gitRun) tend() *effect.Effect { return g.add(g.target(effect.Tend, ".",
 func (g *gitRun) show() {
 	g.step.ReadOnly = !g.has("--ext-diff")
 	if g.has("--name-only") {
-		g.result.Output = g.list(".", selection{accepts: func(string) bool { return true }, skipsIgnored: true})
+		var patterns []string
+		if g.args.Dashes >= 0 {
+			patterns = g.args.From(g.args.Dashes)
+		}
+		g.result.Output = g.listNames(patterns, g.args.Value("--diff-filter") == "D", true)
 	}
 	for _, file := range g.values("--output") {
 		g.write(file, effect.Replace, mark.Unknown)
@@ -276,9 +280,16 @@ func (g *gitRun) revParse() {
 
 func (g *gitRun) listFiles() {
 	g.step.ReadOnly = true
+	g.result.Output = g.listNames(g.args.Operands, g.has("-d") && !g.has("-m -o -c"), !g.has("-i") && (!g.has("-o") || g.has("--exclude-standard")))
+}
+
+// listNames stands for the files that git lists. Those that are deleted are not there to be lost.
+func (g *gitRun) listNames(patterns []string, deleted, skipsIgnored bool) string {
 	_, root := g.locate(g.cmd, ".", true)
-	patterns, deleted := g.args.Operands, g.has("-d")
-	g.result.Output = g.list(".", selection{skipsIgnored: !g.has("-i") && (!g.has("-o") || g.has("--exclude-standard")), accepts: func(file string) bool {
+	if slices.ContainsFunc(patterns, func(pattern string) bool { return !mark.Known(pattern) || strings.IndexAny(pattern, ":./") == 0 }) {
+		patterns = nil // more than a glob can say
+	}
+	return g.list(".", selection{skipsIgnored: skipsIgnored, accepts: func(file string) bool {
 		name := strings.TrimPrefix(file, root+"/")
 		return !deleted && file != root && !host.MatchesAny([]string{".git"}, name) && (len(patterns) == 0 || host.MatchesAny(patterns, name))
 	}})

@@ -49,7 +49,12 @@ func (g *gitRun) discard(rule string, work effect.Work, words []string) *effect.
 		}
 	}
 	g.touch(words)
-	return g.effect(effect.Discard, effect.Git{Rule: rule, Work: work, Pathspecs: pathspecs(words)}).Git
+	e := g.effect(effect.Discard, effect.Git{Rule: rule, Work: work, Pathspecs: pathspecs(words)})
+	if len(words) == 1 && g.selected(words[0]) != nil {
+		listed := widen(g.target(effect.Discard, words[0], false))
+		e.Only = func(file string) bool { return host.Within(file, listed.Path) && listed.Only(file) }
+	}
+	return e.Git
 }
 
 // touch records that git rewrites the named files, for the checks that go by path.
