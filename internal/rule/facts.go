@@ -21,6 +21,8 @@ func (c *command) knows(fact string) bool {
 		return c.targetsTests()
 	case "applied":
 		return c.followsStashApply()
+	case "doomed":
+		return c.followsDestroyPlan()
 	case "bulk":
 		return argv.OneOf("xargs", c.step.Pipeline)
 	}
@@ -92,6 +94,16 @@ func (c *command) followsStashApply() bool {
 		}
 		if earlier := parse(step, c.spec); earlier.fits("stash !list|show") {
 			return earlier.fits("stash apply") && stash(earlier) == stash(c) && step.Dir == c.step.Dir
+		}
+	}
+	return false
+}
+
+// followsDestroyPlan reports that the same program has just planned to destroy.
+func (c *command) followsDestroyPlan() bool {
+	for step := range c.step.After.All() {
+		if earlier := parse(step, c.spec); step.Program() == c.step.Program() && earlier.fits("plan") {
+			return earlier.fits("plan -destroy|--destroy")
 		}
 	}
 	return false

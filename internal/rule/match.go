@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"interlock/internal/argv"
 	"interlock/internal/call"
 	"interlock/internal/effect"
@@ -74,6 +76,9 @@ func MatchTool(c call.Call) []Rule {
 		case argv.OneOf(key, "db database dbname database_name databasename"):
 			step.Args = append(step.Args, "--database="+a.Value)
 		}
+	}
+	if filter := gjson.Get(c.Input, "filter"); len(filter.Map()) > 0 || len(filter.Str) > len("{}") {
+		step.Args = append(step.Args, "--filter")
 	}
 	step.Stdin = strings.Join(statements, "\n;\n")
 	return Match(step, nil)
