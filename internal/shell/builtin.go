@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -238,14 +239,18 @@ func (s *Shell) unset(c *Command, w world) []world {
 // read sets variables from input. Only input of one line is followed, since
 // which line is next cannot be known.
 func (s *Shell) read(c *Command, w world) []world {
-	args := argv.Spec("-a= -d= -n= -N= -p= -t= -u= -i= -C= -c= -O= -s").Leading(c.Args[1:])
+	flags := argv.Spec("-d= -n= -u= -C= -c= -O= -s=")
+	if c.Args[0] == "read" {
+		flags = "-d= -n= -u= -a= -N= -p= -t= -i="
+	}
+	args := flags.Leading(c.Args[1:])
 	line, names := strings.TrimSuffix(c.Stdin, "\n"), args.Operands
 	values := []string(nil)
 	switch {
 	case c.Args[0] == "getopts":
 		names = append([]string{"OPTARG", "OPTIND"}, args.Operand(1))
 	case c.Args[0] != "read":
-		s.assign(c.scope, &w, args.Operand(0), list(strings.Split(line, "\n")...))
+		s.assign(c.scope, &w, cmp.Or(args.Operand(0), "MAPFILE"), list(strings.Split(line, "\n")...))
 		return w.either(Yes)
 	case line != "" && !strings.Contains(line, "\n") && !args.Has("-a", "-n", "-N", "-u") && args.Value("-d") == "":
 		values = expand.ReadFields(&s.expander(c.scope, w).config, line, max(1, len(names)), args.Has("-r"))
