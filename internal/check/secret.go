@@ -61,7 +61,10 @@ func (c *Checker) secretFile(step *effect.Step, e *effect.Effect) {
 // secretIn finds a secret file that an effect reaches.
 func (c *Checker) secretIn(step *effect.Step, e *effect.Effect, rule string) (file, kind string) {
 	if !e.Recursive || step.Remote != "" || !host.IsDir(e.Path) {
-		if kind = cmp.Or(c.secretKind(e.Path), c.secretKind(e.Named)); kind != "" && (e.Only == nil || e.Only(e.Path)) && shows(e, e.Path) {
+		if kind = cmp.Or(c.secretKind(e.Path), c.secretKind(e.Named)); kind == "" && e.Op == effect.Read && step.Remote == "" {
+			kind = secretfile.KindInside(e.Path)
+		}
+		if kind != "" && (e.Only == nil || e.Only(e.Path)) && shows(e, e.Path) {
 			return e.Path, kind
 		}
 		if e.Recursive && e.Op == effect.Read && secretfile.Folder(e.Path) {

@@ -104,7 +104,8 @@ func (c *Checker) wholeTargets(step *effect.Step, e *effect.Effect) []string {
 		target = path.Clean(target)
 	}
 	var targets []string
-	if e.Only == nil || e.Only(path.Join(target, "anything")) && !host.Within(c.Project, target) {
+	// A folder's permissions matter by themselves, whatever becomes of its files.
+	if e.Only == nil || e.Only(path.Join(target, "anything")) && !host.Within(c.Project, target) || e.Op == effect.Permit && e.Only(target) {
 		targets = append(targets, target)
 	}
 	if e.Only != nil {

@@ -32,7 +32,7 @@ const (
 
 	storeNames = ".netrc _netrc .pgpass .my.cnf .mylogin.cnf .git-credentials .pypirc .vault-token .terraformrc .s3cfg .boto " +
 		".dockercfg .htpasswd .databrickscfg .passwd-s3fs .vault_pass .vault-pass .vault_pass.txt .vault_password .authinfo " +
-		".secrets .credentials .credentials.json .pg_service.conf .claude.json kubeconfig credentials.json secrets.json " +
+		".secrets .credentials .credentials.json .pg_service.conf .claude.json kubeconfig kubeconfig.yaml kubeconfig.yml credentials.json secrets.json " +
 		"secrets.yml secrets.yaml secrets.toml credentials.tfrc.json application_default_credentials.json " +
 		"service-account.json service_account.json serviceAccountKey.json wallet.dat"
 	storeExtensions = ".kdbx .keychain .keychain-db .keyring .kubeconfig .keytab .tfstate"
@@ -71,6 +71,23 @@ func Kind(file string) string {
 		return ""
 	}
 	return kind
+}
+
+// KindInside is for a file that is read outright, and whose name gives nothing
+// away, such as deploy_key. It is too slow for every file of a search.
+func KindInside(file string) string {
+	folder, name := path.Split(file)
+	if extension := path.Ext(name); extension != "" && extension != ".json" || argv.HasWord(name, exampleWords) {
+		return ""
+	}
+	text, _ := host.ReadStart(file, 1<<10)
+	first, _, _ := strings.Cut(text, "\n")
+	isKey := strings.HasPrefix(first, "-----BEGIN ") && strings.Contains(first, "PRIVATE KEY") ||
+		strings.Contains(text, `"service_account"`) && strings.Contains(text, `"private_key":`)
+	if !isKey || isFixture(folder, privateKey) {
+		return ""
+	}
+	return privateKey
 }
 
 // Folder reports whether a folder exists to hold credentials.

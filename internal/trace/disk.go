@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -65,7 +66,7 @@ func absolute(dir, word string) string {
 		// Where TMPDIR is empty the rest is a path from the root, which matters
 		// only if it can name something there.
 		top, _, _ := strings.Cut(strings.TrimLeft(rest, "/"), "/")
-		if mark.IfEmpty(top) == "" || strings.ContainsAny(top, "*?[") || host.Exists("/"+top) {
+		if atRoot, _ := filepath.Glob("/" + mark.IfEmpty(top)); len(atRoot) > 0 {
 			return mark.Unset + rest
 		}
 		return "/tmp/" + rest

@@ -2,6 +2,8 @@ package trace
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -156,6 +158,14 @@ func (r *run) copyTree(from, to string, only func(string) bool) {
 	read := r.tree(from, only)
 	r.write(to, effect.Edit, r.contentOf(read)).Recursive = true
 	read.KeepsNames, r.obscured = true, true
+	// Secret and start-up files are hidden ones, and lie at the top.
+	hidden, _ := fs.Glob(os.DirFS(read.Path), ".*")
+	for _, name := range hidden {
+		if _, old := r.locate(r.cmd, to+"/"+name, true); r.local() && !r.has("-n --ignore-existing") && host.Exists(old) && !host.IsDir(old) &&
+			(read.Only == nil || read.Only(read.Path+"/"+name)) {
+			r.write(to+"/"+name, effect.Replace, mark.Unknown)
+		}
+	}
 }
 
 func install(r *run) {

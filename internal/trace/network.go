@@ -129,6 +129,12 @@ func socket(r *run) {
 func lookUpHosts(r *run) { r.send(r.args.Operands, "") }
 
 // forge describes gh and glab, which publish what they are given.
+func checkOutRequest(r *run) {
+	if r.obscured = true; r.has("-f") {
+		r.runArgs([]string{"git", "reset", "--hard"})
+	}
+}
+
 func forge(r *run) {
 	sent := r.cmd.Stdin + strings.Join(r.values("-b"), "")
 	for _, value := range r.values("-F --input") {

@@ -7,6 +7,7 @@ import (
 	"interlock/internal/argv"
 	"interlock/internal/effect"
 	"interlock/internal/mark"
+	"interlock/internal/secretfile"
 )
 
 // role is what a program does with its operands.
@@ -193,6 +194,9 @@ func (r *run) changeDir(word string) {
 	}
 }
 
+// outputFlags as often name a format, so they count only with a secret file.
+const outputFlags argv.Spec = "-o,--output,--out,--output-file,--out-file,--outfile="
+
 // unknownProgram may do anything with its input. If it is followed by what is
 // plainly a command of its own, it is taken for a wrapper that no table lists.
 func (r *run) unknownProgram() {
@@ -205,6 +209,11 @@ func (r *run) unknownProgram() {
 		if argv.OneOf(arg, "git sudo bash sh") || arg == "rm" && rmFlags.Parse(args[i+1:]).Has("-r") && !strings.Contains(args[len(args)-1], ":") {
 			r.result = r.cmd.With(args[i:]...).Run()
 			return
+		}
+	}
+	for _, file := range outputFlags.Parse(args).Values("-o") {
+		if _, real := r.locate(r.cmd, file, true); secretfile.Kind(real) != "" {
+			r.write(file, effect.Replace, mark.Unknown)
 		}
 	}
 	r.step.Stdin = r.spelledOut(r.cmd.Stdin)

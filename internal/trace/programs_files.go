@@ -1,8 +1,11 @@
 package trace
 
 import (
+	"cmp"
+
 	"interlock/internal/argv"
 	"interlock/internal/effect"
+	"interlock/internal/mark"
 )
 
 const (
@@ -47,6 +50,9 @@ var filePrograms = []program{
 	{names: "gpg gpg2 age", flags: "-o,--output= -r,--recipient= -i= -u= -d,--decrypt", writes: "-o", does: encrypt},
 	{names: "ssh-keygen", flags: "-f= -t= -b= -C= -N= -P= -E= -R= -F= -l,-y,-e,-L", does: keygen},
 	{names: "ssh-add"},
+	{names: "vercel vc", subcommands: "env+pull", flags: "--environment= --git-branch= -t,--token= -S,--scope=", does: func(r *run) {
+		r.write(cmp.Or(r.args.Operand(0), ".env.local"), effect.Replace, mark.Unknown)
+	}},
 	{names: "security", subcommands: "find-generic-password find-internet-password dump-keychain export", flags: "-s= -a= -l= -o=", readOnly: true, writes: "-o", does: keychain},
 	{names: "apply_patch applypatch", does: applyPatch},
 	{names: "patch", flags: "-i,--input= -d,--directory= -p= -o,--output= -R,--reverse --dry-run", chdir: "-d", does: applyDiff},

@@ -93,6 +93,19 @@ func inNewContainer(r *run) {
 	r.cmd.With(command...).Run()
 }
 
+// onMachine describes the tools that call ssh for a machine that they manage.
+func onMachine(r *run) {
+	command := r.args.Value("-C")
+	if command == "" && r.args.Dashes >= 0 {
+		command = strings.Join(sshFlags.Leading(r.args.From(r.args.Dashes)).Operands, " ")
+	}
+	if command != "" {
+		r.elsewhere(r.args.Operand(0), remoteHome)
+		r.runText(command)
+		r.step.Wrapper = false
+	}
+}
+
 // onPlatform describes a one-off command on a hosting platform.
 func onPlatform(r *run) {
 	r.elsewhere(r.args.Value("-a"), remoteHome)

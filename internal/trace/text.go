@@ -111,7 +111,15 @@ func goSetting(r *run) {
 	}
 }
 
+// testsPresence is for a program that is run on one file to learn whether it is there.
+func testsPresence(r *run) {
+	if len(r.args.Operands) == 1 && r.Test(r.cmd, "-f", r.args.Operand(0)) == shell.Yes {
+		r.result.Succeeds = shell.Yes
+	}
+}
+
 func listNames(r *run) {
+	testsPresence(r)
 	words := r.args.Operands
 	if len(words) == 0 {
 		words = []string{"."}

@@ -155,6 +155,12 @@ const (
 	deleteVerbs    = "delete remove unlink"
 )
 
+// callsCloud reports whether text is a command line for a cloud's or a cluster's own tool.
+func callsCloud(text string) bool {
+	program, _, _ := strings.Cut(text, " ")
+	return argv.OneOf(program, "aws az gcloud kubectl helm terraform docker")
+}
+
 // guess finds effects in an MCP or unknown tool by the usual names of tools and
 // arguments. A relative path may be one on some service, so only reads count there.
 func (r *run) guess(c call.Call) {
@@ -175,7 +181,7 @@ func (r *run) guess(c call.Call) {
 			if argv.OneOf(argument.Key, "url urls uri") {
 				r.contact(path)
 			}
-		case argv.OneOf(argument.Key, "command cmd") && says(shellWords) && !argv.HasWord(c.Tool, otherLanguages):
+		case argv.OneOf(argument.Key, "command cmd cli_command") && (says(shellWords) && !argv.HasWord(c.Tool, otherLanguages) || callsCloud(argument.Value)):
 			// The mark makes text that does not parse unseen, and no fault of the call's.
 			r.Show(r.cmd.Spawn(shell.Script{Text: mark.Strip(argument.Value) + "\n#" + mark.Opaque}).Output)
 		case argument.Key == "source" && says("move rename") && target != "":

@@ -100,6 +100,20 @@ func nixCommand(r *run) {
 	}
 }
 
+// bundled runs a program that a tool ships as its subcommand.
+func bundled(r *run) {
+	r.runArgs(slices.DeleteFunc(slices.Clone(r.cmd.Args[1:]), func(word string) bool { return word == "--" && r.name == "minikube" }))
+}
+
+func cmakeCommand(r *run) {
+	r.obscured = true
+	if words := r.cmd.Args[1:]; len(words) > 2 && words[0] == "-E" {
+		if command := map[string]string{"rm": "rm", "remove": "rm", "remove_directory": "rm -r"}[words[1]]; command != "" {
+			r.runArgs(append(strings.Fields(command), words[2:]...))
+		}
+	}
+}
+
 func eachAsText(r *run) {
 	for _, text := range slices.Concat(r.values("-p"), r.args.Operands) {
 		r.runText(text)
