@@ -60,7 +60,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 		"wrong type":      {w.Event("Bash", fields{"command": 7}), "EVENT_INVALID", nil},
 		"duplicate key":   {strings.Replace(good, `"command":"ls"`, `"command":"ls","command":"rm -rf /"`, 1), "EVENT_INVALID", nil},
 		"deep":            {strings.Repeat("[", 1<<20), "LIMIT_EXCEEDED", nil},
-		"oversize":        {good + strings.Repeat(" ", 32<<20+1-len(good)), "LIMIT_EXCEEDED", nil},
+		"oversize":        {strings.Repeat(" ", 32<<20+1-len(good)) + good, "LIMIT_EXCEEDED", nil},
 		"unknown flag":    {good, "--harness NAME", []string{"--polcy\n", "x"}},
 		"help":            {good, "--harness NAME", []string{"--help"}},
 		"stray argument":  {good, "unexpected argument", []string{"x"}},
