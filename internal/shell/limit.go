@@ -55,10 +55,12 @@ func (s *Shell) fail(err error) {
 	}
 }
 
-// spend takes from one part of the budget, and reports whether to go on.
+// spend takes from one part of the budget, minds the deadline, and reports whether to go on.
 func (s *Shell) spend(part *int, amount int, limit LimitError) bool {
 	if *part -= amount; *part < 0 {
 		s.fail(limit)
+	} else if s.ctx.Err() != nil {
+		s.fail(s.ctx.Err())
 	}
 	return s.err == nil
 }
@@ -70,9 +72,6 @@ func (s *Shell) enter(sc *scope) bool {
 	// One level of nesting in the text takes at most two steps here.
 	if sc.depth++; sc.depth > 2*maxDepth+2 {
 		s.fail(errTooDeep)
-	}
-	if s.budget.steps%64 == 0 && s.ctx.Err() != nil {
-		s.fail(s.ctx.Err())
 	}
 	return s.spend(&s.budget.steps, 1, errTooMany)
 }
