@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -109,4 +110,10 @@ func (p Places) ProjectOf(dir string) string {
 		return root
 	}
 	return dir
+}
+
+// HoldsPrograms reports whether a folder is the system's, so that a program in it
+// is what its name says.
+func HoldsPrograms(dir string) bool {
+	return slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/usr/lib/git-core"}, dir)
 }

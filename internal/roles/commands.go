@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	systemFolders = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin"
 	// plainWrappers add no power to the command that they run.
 	plainWrappers = "builtin command env eval exec nice nohup stdbuf time timeout xargs"
 	shells        = "bash dash ksh sh zsh"
@@ -95,7 +94,7 @@ func locate(dir, name string) string {
 // installed tells the system's program from another file of that name, such as ./git.
 func installed(step *effect.Step) bool {
 	folder, _ := filepath.Split(step.Args[0])
-	return folder == "" || argv.OneOf(strings.TrimSuffix(folder, "/"), systemFolders)
+	return folder == "" || host.HoldsPrograms(strings.TrimSuffix(folder, "/"))
 }
 
 // afterGitOptions drops only the options that give git no more than cd and a pipe do.

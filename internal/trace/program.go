@@ -6,6 +6,7 @@ import (
 
 	"interlock/internal/argv"
 	"interlock/internal/effect"
+	"interlock/internal/host"
 	"interlock/internal/mark"
 	"interlock/internal/secretfile"
 )
@@ -131,7 +132,7 @@ func (r *run) apply(p *program) {
 		return argv.OneOf(name, steeringVariables) && value != "cat" && value != ""
 	})
 	folder := strings.TrimSuffix(r.cmd.Args[0], "/"+r.step.Program())
-	genuine := !strings.Contains(r.cmd.Args[0], "/") || argv.OneOf(folder, systemFolders)
+	genuine := !strings.Contains(r.cmd.Args[0], "/") || host.HoldsPrograms(folder)
 	r.step.ReadOnly = p.readOnly && !r.has(p.unless) && !steered && genuine
 	if p.operands < runs && len(r.args.Operands) == 0 && r.has("--help --version") {
 		r.step.ReadOnly = genuine

@@ -15,8 +15,6 @@ import (
 	"interlock/internal/shell"
 )
 
-const systemFolders = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin /usr/lib/git-core"
-
 // code is the text of a file that is about to be run, as it will be by then.
 // The real path is empty for a pipe. If there is nothing to follow, ok is false.
 func (r *run) code(word string) (text, real string, ok bool) {
@@ -53,7 +51,7 @@ func (r *run) code(word string) (text, real string, ok bool) {
 func (r *run) byPath() bool {
 	word := r.cmd.Args[0]
 	_, real := r.locate(r.cmd, word, true)
-	if argv.OneOf(path.Dir(word), systemFolders) || !r.local() || !mark.Known(real) {
+	if host.HoldsPrograms(path.Dir(word)) || !r.local() || !mark.Known(real) {
 		return false
 	}
 	// A link to a program, or a copy of one, is that program.
@@ -64,7 +62,7 @@ func (r *run) byPath() bool {
 			original = r.tags[tags[0]].read.Path
 		}
 	}
-	if name := path.Base(original); name != r.name && (argv.OneOf(path.Dir(original), systemFolders) || name == "interlock") {
+	if name := path.Base(original); name != r.name && (host.HoldsPrograms(path.Dir(original)) || name == "interlock") {
 		r.runArgs(append([]string{original}, r.cmd.Args[1:]...))
 		return true
 	}
