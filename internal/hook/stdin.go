@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,7 @@ import (
 
 const (
 	largestEvent = 32 << 20
+	collectAt    = 4 * largestEvent
 	// readLimit leaves part of the Deadline for judging an event that came late.
 	readLimit = Deadline * 3 / 4
 	// After this much silence, a whole event is judged though stdin is still open.
@@ -57,6 +59,9 @@ func withRoom(data []byte) []byte {
 	if len(data) < cap(data) {
 		return data
 	}
+	// The collector does not know that, and would start at once.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(collectAt)
 	return append(make([]byte, 0, largestEvent+1), data...)
 }
 
