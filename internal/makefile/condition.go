@@ -14,13 +14,6 @@ type condition struct {
 	holds, passed shell.Truth
 }
 
-func both(a, b shell.Truth) shell.Truth {
-	if a == shell.Yes || b == shell.No {
-		return b
-	}
-	return a
-}
-
 // reached says whether make heeds the line at hand.
 func (m *makefile) reached() shell.Truth {
 	if len(m.conditions) == 0 {
@@ -41,7 +34,7 @@ func (m *makefile) branch(keyword, rest string) {
 		keyword, rest, _ = strings.Cut(rest, " ")
 	}
 	answer := m.test(keyword, strings.TrimSpace(rest))
-	m.conditions = append(m.conditions, condition{both(open, answer), both(open, answer.Not())})
+	m.conditions = append(m.conditions, condition{open.And(answer), open.And(answer.Not())})
 }
 
 func (m *makefile) test(keyword, operands string) shell.Truth {

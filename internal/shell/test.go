@@ -21,7 +21,8 @@ func or(a, b Truth) Truth {
 	return min(a, b)
 }
 
-func and(a, b Truth) Truth { return or(a.Not(), b.Not()).Not() }
+// And is the answer to whether both hold.
+func (t Truth) And(other Truth) Truth { return or(t.Not(), other.Not()).Not() }
 
 // testCommand answers `test` and `[`, in their forms of up to three words.
 func (s *Shell) testCommand(c *Command) Truth {
@@ -102,7 +103,7 @@ func (e *expander) test(expr syntax.TestExpr) Truth {
 		right, _ := expr.Y.(*syntax.Word)
 		switch expr.Op {
 		case syntax.AndTest:
-			return and(e.test(expr.X), e.test(expr.Y))
+			return e.test(expr.X).And(e.test(expr.Y))
 		case syntax.OrTest:
 			return or(e.test(expr.X), e.test(expr.Y))
 		case syntax.TsMatch, syntax.TsMatchShort:
