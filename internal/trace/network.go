@@ -128,13 +128,14 @@ func socket(r *run) {
 
 func lookUpHosts(r *run) { r.send(r.args.Operands, "") }
 
-// forge describes gh and glab, which publish what they are given.
+// checkOutRequest discards work as a hard reset does, if it is forced.
 func checkOutRequest(r *run) {
 	if r.obscured = true; r.has("-f") {
 		r.runArgs([]string{"git", "reset", "--hard"})
 	}
 }
 
+// forge describes gh and glab, which publish what they are given.
 func forge(r *run) {
 	sent := r.cmd.Stdin + strings.Join(r.values("-b"), "")
 	for _, value := range r.values("-F --input") {

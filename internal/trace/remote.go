@@ -100,15 +100,18 @@ func onMachine(r *run) {
 		command = strings.Join(sshFlags.Leading(r.args.From(r.args.Dashes)).Operands, " ")
 	}
 	if command != "" {
-		r.elsewhere(r.args.Operand(0), remoteHome)
-		r.runText(command)
-		r.step.Wrapper = false
+		r.runOn(r.args.Operand(0), command)
 	}
 }
 
 // onPlatform describes a one-off command on a hosting platform.
 func onPlatform(r *run) {
-	r.elsewhere(r.args.Value("-a"), remoteHome)
-	r.runText(cmp.Or(r.args.Value("-C"), strings.Join(r.args.Operands, " ")))
+	r.runOn(r.args.Value("-a"), cmp.Or(r.args.Value("-C"), strings.Join(r.args.Operands, " ")))
+}
+
+// runOn has another host's shell run text.
+func (r *run) runOn(place, text string) {
+	r.elsewhere(place, remoteHome)
+	r.runText(text)
 	r.step.Wrapper = false
 }
