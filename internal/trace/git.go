@@ -286,7 +286,10 @@ func (g *gitRun) listFiles() {
 // listNames stands for the files that git lists. Those that are deleted are not there to be lost.
 func (g *gitRun) listNames(patterns []string, deleted, skipsIgnored bool) string {
 	_, root := g.locate(g.cmd, ".", true)
-	if slices.ContainsFunc(patterns, func(pattern string) bool { return !mark.Known(pattern) || strings.IndexAny(pattern, ":./") == 0 }) {
+	if slices.ContainsFunc(patterns, func(pattern string) bool {
+		first, _, _ := strings.Cut(pattern, "/")
+		return !mark.Known(pattern) || strings.HasPrefix(pattern, ":") || strings.Trim(first, ".") == ""
+	}) {
 		patterns = nil // more than a glob can say
 	}
 	return g.list(".", selection{skipsIgnored: skipsIgnored, accepts: func(file string) bool {
