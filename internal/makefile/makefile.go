@@ -50,6 +50,7 @@ type makefile struct {
 func Recipes(text string, run Run) []Line {
 	m := makefile{Run: run, rules: map[string]*rule{}, budget: 4 << 20,
 		variables: map[string]string{"MAKE": "make", "RM": "rm -f", "CC": "cc", "CXX": "c++", "AR": "ar", "SHELL": "sh"}}
+	m.variables["MAKECMDGOALS"] = strings.Join(run.Goals, " ")
 	m.read(text)
 	goals := run.Goals
 	if len(goals) == 0 {
